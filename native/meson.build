@@ -1,0 +1,21 @@
+project('nncore', 'cpp',
+  version: files('VERSION'),
+  license: 'Apache-2.0',
+  meson_version: '>= 0.61',
+  default_options: ['cpp_std=c++17', 'warning_level=2', 'buildtype=debugoptimized'],
+)
+
+threads = dependency('threads')
+jsoncpp = dependency('jsoncpp', include_type: 'system')
+public_headers = include_directories('include')
+
+subdir('src')
+subdir('cli')
+subdir('tests')
+
+install_subdir('include/nncore', install_dir: get_option('includedir'))
+import('pkgconfig').generate(
+  name: 'nncore',
+  description: 'Small neural network runtime',
+  libraries: ['-L${libdir}', '-lnncore'],
+)
