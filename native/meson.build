@@ -7,6 +7,8 @@ project('nncore', 'cpp',
 
 threads = dependency('threads')
 jsoncpp = dependency('jsoncpp', include_type: 'system')
+# Only its headers are used, and not every distro gives them a .pc file.
+meson.get_compiler('cpp').has_header('flatbuffers/flatbuffers.h', required: true)
 public_headers = include_directories('include')
 
 subdir('src')

@@ -6,19 +6,63 @@ configure_file(input: 'config.h.in', output: 'config.h', configuration: {
 })
 all_headers = [public_headers, include_directories('.')]
 
-# The tests link this archive, as the shared library hides what is in it.
+schemas = []
+foreach name : ['tflite', 'network']
+  schemas += custom_target(name + '_schema',
+    input: 'formats' / name + '.fbs',
+    output: name + '_generated.h',
+    command: [find_program('flatc', native: true), '--cpp', '-o', '@OUTDIR@', '@INPUT@'],
+  )
+endforeach
+
+# The tests link these two archives, as the shared library hides what is in them.
+# This one needs only the standard library, so its tests cross-build without a sysroot.
 engine = static_library('engine',
   'base/build_info.cpp',
+  'base/file.cpp',
+  'base/log.cpp',
+  'base/memory_planner.cpp',
+  'base/strided_copy.cpp',
   'base/tensor.cpp',
   'base/text.cpp',
-  'kernels/reference/convolution.cpp',
+  'base/thread_pool.cpp',
+  'kernels/executor.cpp',
+  'kernels/reference.cpp',
+  'ops/configure.cpp',
   'ops/geometry.cpp',
+  'ops/operation.cpp',
   include_directories: all_headers,
+  dependencies: threads,
+  gnu_symbol_visibility: 'inlineshidden',
+)
+
+models = static_library('models',
+  schemas,
+  'formats/network_file.cpp',
+  'formats/npy.cpp',
+  'formats/tflite_reader.cpp',
+  'runtime/model.cpp',
+  'runtime/profile.cpp',
+  'training/iteration_queue.cpp',
+  'training/layer_spec.cpp',
+  'training/layer_stack.cpp',
+  'training/layers/activations.cpp',
+  'training/layers/backbone.cpp',
+  'training/layers/registry.cpp',
+  'training/layers/weighted.cpp',
+  'training/network.cpp',
+  'training/objective.cpp',
+  'training/trainer.cpp',
+  include_directories: all_headers,
+  dependencies: [jsoncpp, threads],
   gnu_symbol_visibility: 'inlineshidden',
 )
 
 libnncore = shared_library('nncore',
-  link_whole: engine,
+  link_whole: [models, engine],
+  link_args: '-Wl,--version-script=' + meson.current_source_dir() / 'exports.map',
+  link_depends: 'exports.map',
+  dependencies: [jsoncpp, threads],
   version: meson.project_version(),
   soversion: 0,
   install: true,

@@ -1,43 +1,142 @@
-#include <gtest/gtest.h>
-
-#include <algorithm>
-
-#include "config.h"
-#include "kernels/reference/reference.h"
+// Operators against values worked out by hand, on every kernel set.
+#include "kernels/executor.h"
+#include "support.h"
 
 namespace nncore {
 namespace {
 
-template <typename T>
-Tensor tensor_of(TensorInfo info, const std::vector<T>& values) {
-  Tensor tensor(info);
-  std::copy(values.begin(), values.end(), tensor.data<T>());
-  return tensor;
+void expect_result(Operation operation, const Shape& shape, const Values& expected) {
+  operation.output.shape = configure(operation);
+  ASSERT_EQ(operation.output.shape, shape);
+  for (const std::string& kernels : available_kernels()) {
+    operation.output = Tensor(TensorInfo(operation.output));
+    Executor executor({1, Planner::Shared, kernels});
+    executor.run(executor.prepare(operation));
+    EXPECT_TRUE(is_close(values_of(operation.output), expected)) << kernels;
+  }
 }
 
+Tensor result(DataType type, float scale, int zero_point) {
+  return Tensor({type, {}, {{scale}, zero_point}}, nullptr);
+}
+Tensor zeros(const Shape& shape) { return Tensor({DataType::Float32, shape}); }
+
 TEST(FullyConnected, TakesItsBatchFromTheElementCount) {
-  const Operation operation{OpType::FullyConnected,
-                            {tensor_of<float>({DataType::Float32, {4, 1}}, {1, 2, 3, 4}),
-                             tensor_of<float>({DataType::Float32, {1, 2}}, {0.1f, 10})},
-                            Tensor({DataType::Float32, {2, 1}})};
-  reference::convolution(operation);
-  EXPECT_NEAR(operation.output.data<float>()[0], 20.1, 20.1 * kTolerance);
-  EXPECT_NEAR(operation.output.data<float>()[1], 40.3, 40.3 * kTolerance);
+  expect_result(
+      {OpType::FullyConnected, {floats({4, 1}, {1, 2, 3, 4}), floats({1, 2}, {0.1f, 10})}, {}},
+      {2, 1}, {20.1f, 40.3f});
+  expect_result({OpType::FullyConnected,
+                 {floats({1, 2, 1, 2}, {1, 2, 3, 4}), floats({1, 2}, {1, 1}), floats({1}, {5})},
+                 {}},
+                {2, 1}, {8, 12});
+}
+
+TEST(FullyConnected, RefusesARemainderAndAVector) {
+  EXPECT_REFUSED(configure({OpType::FullyConnected, {zeros({1, 5}), zeros({3, 2})}, {}}),
+                 "rows of 2");
+  EXPECT_REFUSED(configure({OpType::FullyConnected, {zeros({2}), zeros({3, 2})}, {}}),
+                 "rank 2 or more");
 }
 
 TEST(FullyConnected, AddsItsBiasAtTheProductOfTheScales) {
-  const Operation operation{OpType::FullyConnected,
-                            {tensor_of<int8_t>({DataType::Int8, {1, 2}, {{0.5f}, -1}}, {3, 7}),
-                             tensor_of<int8_t>({DataType::Int8, {1, 2}, {{0.25f}}}, {4, -8}),
-                             tensor_of<int32_t>({DataType::Int32, {1}}, {80})},
-                            Tensor({DataType::Int8, {1, 1}, {{2.0f}, 5}})};
-  reference::convolution(operation);
-  EXPECT_EQ(operation.output.data<int8_t>()[0], 7);
+  for (const auto& [type, shift] :
+       {std::pair(DataType::Int8, 0), std::pair(DataType::UInt8, 128)}) {
+    Operation operation{
+        OpType::FullyConnected,
+        {tensor_of({type, {2, 1, 1}, {{0.5f}, shift - 1}}, {shift + 3.f, shift + 7.f}),
+         tensor_of({type, {1, 2}, {{0.25f}, shift}}, {shift + 4.f, shift - 8.f}),
+         tensor_of({DataType::Int32, {1}, {{0.125f}}}, {80})},
+        result(type, 2, shift + 5)};
+    expect_result(operation, {1, 1}, {shift + 7.f});
+    operation.inputs[2].quantization.scales = {1};
+    EXPECT_REFUSED(configure(operation), "the bias has scale 1");
+  }
 }
 
-TEST(Tensor, RefusesAnAbsurdShape) {
-  EXPECT_THROW(Tensor({DataType::Int8, {1 << 30, 1 << 30, 1 << 30}}), Error);
-  EXPECT_THROW(Tensor({DataType::Int8, {2, -1}}), Error);
+// I = 3 and M = 2, the smallest case in which reshaping [M,I,H,W] weights goes wrong.
+TEST(DepthwiseConv, TakesBothLayoutsOfDataAndOfWeights) {
+  const Tensor data[] = {floats({1, 1, 3, 3}, {1, 10, 100, 2, 20, 200, 3, 30, 300}),
+                         floats({1, 3, 1, 3}, {1, 2, 3, 10, 20, 30, 100, 200, 300})};
+  const Tensor weights[] = {floats({1, 1, 2, 6}, {1, 2, 3, 4, 5, 6, 1, 0, 1, 0, 1, 0}),
+                            floats({2, 3, 1, 2}, {1, 1, 3, 1, 5, 1, 2, 0, 4, 0, 6, 0})};
+  const Tensor expected[] = {
+      floats({1, 1, 2, 6}, {3, 2, 50, 40, 700, 600, 5, 4, 90, 80, 1300, 1200}),
+      floats({1, 6, 1, 2}, {3, 5, 2, 4, 50, 90, 40, 80, 700, 1300, 600, 1200})};
+  for (const int layout : {0, 1}) {
+    for (const int weight_layout : {0, 1}) {
+      Operation operation{OpType::DepthwiseConv, {data[layout], weights[weight_layout]}, {}};
+      operation.parameters.layout = Layout(layout);
+      operation.parameters.weight_layout = WeightLayout(weight_layout);
+      expect_result(operation, expected[layout].shape, values_of(expected[layout]));
+    }
+  }
+}
+
+TEST(Conv, PadsDilatesAndActivates) {
+  Operation operation{
+      OpType::Conv, {floats({1, 1, 5, 1}, {1, 2, 3, 4, 5}), floats({1, 1, 3, 1}, {1, 1, -1})}, {}};
+  operation.parameters.padding = Padding::Same;
+  operation.parameters.columns = {3, 2, 2};
+  operation.parameters.activation = Activation::Relu6;
+  expect_result(operation, {1, 1, 3, 1}, {0, 0, 6});
+  operation.parameters.activation = Activation::None;
+  expect_result(operation, {1, 1, 3, 1}, {-2, -1, 8});
+}
+
+TEST(Pool, LeavesPaddingOut) {
+  Operation operation{OpType::AveragePool, {floats({1, 1, 3, 1}, {-1, -3, -8})}, {}};
+  operation.parameters.padding = Padding::Same;
+  operation.parameters.columns = {2, 2};
+  expect_result(operation, {1, 1, 2, 1}, {-2, -8});
+  operation.type = OpType::MaxPool;
+  expect_result(operation, {1, 1, 2, 1}, {-1, -8});
+}
+
+TEST(Binary, Broadcasts) {
+  expect_result({OpType::Add, {floats({2, 1}, {1, 2}), floats({2}, {10, 20})}, {}}, {2, 2},
+                {11, 21, 12, 22});
+  expect_result({OpType::Mul, {floats({}, {3}), floats({2}, {10, 20})}, {}}, {2}, {30, 60});
+}
+
+TEST(Softmax, SurvivesLargeLogits) {
+  expect_result({OpType::Softmax, {floats({1, 3}, {1e30f, 1e30f, -1e30f})}, {}}, {1, 3},
+                {0.5f, 0.5f, 0});
+}
+
+TEST(Pad, FillsWithTheZeroPoint) {
+  Operation operation{OpType::Pad,
+                      {tensor_of({DataType::Int8, {1, 2}, {{1}, -7}}, {1, 2})},
+                      result(DataType::Int8, 1, -7)};
+  operation.parameters.paddings = {1, 0, 0, 1};
+  expect_result(operation, {2, 3}, {-7, -7, -7, 1, 2, -7});
+}
+
+TEST(Concatenation, RescalesItsInputs) {
+  Operation operation{OpType::Concatenation,
+                      {tensor_of({DataType::UInt8, {2, 1}, {{1}}}, {1, 2}),
+                       tensor_of({DataType::UInt8, {2, 1}, {{2}}}, {3, 4})},
+                      result(DataType::UInt8, 1, 0)};
+  operation.parameters.axis = -1;
+  expect_result(operation, {2, 2}, {1, 6, 2, 8});
+}
+
+TEST(Configure, RefusesWhatAKernelWouldReadPast) {
+  const Tensor image = zeros({1, 2, 2, 3});
+  EXPECT_REFUSED(configure({OpType::Conv, {image, zeros({4, 1, 1, 2})}, {}}), "do not fit");
+  EXPECT_REFUSED(configure({OpType::Conv, {image, zeros({4, 3, 1, 3})}, {}}), "a window of 3");
+  EXPECT_REFUSED(configure({OpType::Conv, {image, zeros({4, 1, 1, 3}), zeros({3})}, {}}),
+                 "the bias");
+  EXPECT_REFUSED(configure({OpType::DepthwiseConv, {image, zeros({1, 1, 1, 4})}, {}}),
+                 "do not fit");
+  EXPECT_REFUSED(configure({OpType::Add, {image, zeros({2})}, {}}), "do not broadcast");
+  EXPECT_REFUSED(configure({OpType::Add, {image}, {}}), "cannot take 1 inputs");
+  EXPECT_REFUSED(configure({OpType::Concatenation, {image, zeros({1, 2, 2, 4})}, {}}),
+                 "cannot join");
+  EXPECT_REFUSED(configure({OpType::Reshape, {image}, {}}), "cannot reshape");
+  EXPECT_REFUSED(configure({OpType::Logistic, {image}, result(DataType::Int8, 1, 0)}),
+                 "the output is int8");
+  EXPECT_REFUSED(configure({OpType::Quantize, {image}, result(DataType::Int8, 0, 0)}),
+                 "positive scale");
 }
 
 }  // namespace

@@ -6,10 +6,10 @@ namespace nncore {
 namespace {
 
 template <typename List>
-std::string enclose(char open, const List& list, char close) {
+std::string with_commas(const List& list) {
   std::string text;
   for (const auto& item : list) text += (text.empty() ? "" : ", ") + Text(item).str();
-  return open + text + close;
+  return text;
 }
 
 }  // namespace
@@ -18,9 +18,9 @@ Text::Text(const char* text) : text_(text) {}
 Text::Text(const std::string& text) : text_(text) {}
 Text::Text(bool value) : text_(value ? "true" : "false") {}
 Text::Text(DataType type) : text_(name_of(type)) {}
-Text::Text(const Shape& shape) : text_(enclose('[', shape, ']')) {}
+Text::Text(const Shape& shape) : text_('[' + with_commas(shape) + ']') {}
 Text::Text(const TensorInfo& tensor) : text_(tensor.describe()) {}
-Text::Text(std::initializer_list<Text> list) : text_(enclose('{', list, '}')) {}
+Text::Text(std::initializer_list<Text> list) : text_('{' + with_commas(list) + '}') {}
 Text::~Text() = default;
 
 Text::Text(double value) {
@@ -36,6 +36,8 @@ std::string join(std::initializer_list<Text> parts) {
   for (const Text& part : parts) text += part.str();
   return text;
 }
+
+std::string list_of(const std::vector<std::string>& items) { return with_commas(items); }
 
 void fail(std::initializer_list<Text> message) {
   std::string text = join(message);

@@ -32,6 +32,8 @@ class Text {
 };
 
 std::string join(std::initializer_list<Text> parts);
+/// Separated by commas.
+std::string list_of(const std::vector<std::string>& items);
 
 /// Throws an Error. Control characters, which a hostile file could supply, are masked.
 [[noreturn]] __attribute__((cold)) void fail(std::initializer_list<Text> message);

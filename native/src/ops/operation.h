@@ -53,6 +53,9 @@ struct Parameters {
   bool keep_dims = false;
   bool align_corners = false;
   bool half_pixel_centers = false;
+  std::vector<int> axes;      ///< Mean
+  std::vector<int> paddings;  ///< Pad: before and after, for each axis.
+  Shape size;  ///< Reshape: the shape, with at most one -1. Resize: height and width.
 };
 
 struct Operation {
@@ -65,5 +68,24 @@ struct Operation {
   const Tensor& weights() const { return inputs[1]; }
   const Tensor* bias() const { return inputs.size() > 2 ? &inputs[2] : nullptr; }
 };
+
+/// As TFLite spells it.
+const char* name_of(OpType type);
+const char* name_of(Activation activation);
+const char* name_of(Padding padding);
+const char* name_of(Layout layout);
+
+inline bool has_weights(OpType type) {
+  return type == OpType::Conv || type == OpType::DepthwiseConv || type == OpType::FullyConnected;
+}
+
+struct Range {
+  float low, high;
+};
+Range range_of(Activation activation);
+
+/// Checks the inputs, the parameters and the output's type, and returns the output's shape.
+/// Kernels rely on this having passed.
+Shape configure(const Operation& operation);
 
 }  // namespace nncore

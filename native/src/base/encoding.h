@@ -1,0 +1,51 @@
+// Between stored values and real numbers.
+#pragma once
+
+#include <cmath>
+#include <limits>
+#include <type_traits>
+
+#include "nncore/tensor.h"
+
+namespace nncore {
+
+struct Encoding {
+  float scale = 1;
+  int zero_point = 0;
+
+  template <typename T>
+  double decode(T stored) const {
+    return (static_cast<double>(stored) - zero_point) * scale;
+  }
+
+  /// The nearest stored value, saturating. For integers, NaN becomes the lowest.
+  template <typename T>
+  T encode(double real) const {
+    if constexpr (std::is_floating_point_v<T>) {
+      return static_cast<T>(real);
+    } else {
+      using Limits = std::numeric_limits<T>;
+      const double steps = std::round(real / scale) + zero_point;
+      if (steps >= static_cast<double>(Limits::max())) return Limits::max();
+      return steps > static_cast<double>(Limits::min()) ? static_cast<T>(steps) : Limits::min();
+    }
+  }
+};
+
+inline Encoding encoding_of(const TensorInfo& tensor) {
+  return {tensor.quantization.scale(), tensor.quantization.zero_point};
+}
+
+inline bool is_quantized(DataType type) {
+  return type == DataType::UInt8 || type == DataType::Int8;
+}
+
+/// Calls `body` with a value of the C++ type of an activation tensor.
+template <typename Body>
+void with_type(DataType type, Body body) {
+  if (type == DataType::UInt8) return body(uint8_t{});
+  if (type == DataType::Int8) return body(int8_t{});
+  body(float{});
+}
+
+}  // namespace nncore

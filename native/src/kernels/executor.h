@@ -1,0 +1,28 @@
+#pragma once
+
+#include "base/thread_pool.h"
+#include "kernels/workload.h"
+#include "nncore/model.h"
+#include "ops/operation.h"
+
+namespace nncore {
+
+/// Chooses kernels, and runs them on its threads and scratch memory.
+class Executor {
+ public:
+  explicit Executor(const Options& options);
+
+  const Options& options() const { return options_; }
+
+  /// The operation must be configured, and its tensors must stay in place.
+  Workload prepare(const Operation& operation);
+  void run(const Workload& workload);
+
+ private:
+  Options options_;
+  ThreadPool pool_;
+  size_t scratch_bytes_ = 0;  ///< For each thread.
+  Buffer scratch_;
+};
+
+}  // namespace nncore
