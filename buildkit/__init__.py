@@ -1,0 +1,1 @@
+"""One config to tested deb and rpm packages of a meson project."""

@@ -1,0 +1,1 @@
+"""Compiling, testing and packaging variants."""

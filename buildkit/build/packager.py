@@ -1,0 +1,44 @@
+"""What the pipeline needs to know of a format's tool."""
+
+from abc import ABC, abstractmethod
+from pathlib import Path
+
+from buildkit.build.job import Job
+from buildkit.model.versions import Version
+from buildkit.render.view import build_folder
+
+
+class Packager(ABC):
+    """Works in `folder`, whose subfolder `tree` is the staged copy."""
+
+    def __init__(self, job: Job, folder: Path) -> None:
+        self.job, self.folder = job, folder
+        self.tree = folder / "tree"
+        self.build = self.tree / build_folder(job.variant.target)
+        self.cross_file = folder / "cross.ini"
+
+    @property
+    def on_host(self) -> bool:
+        """Whether the root is another distro or release than the target."""
+        return not self.job.root.is_of(self.job.variant.target)
+
+    @property
+    def version(self) -> Version:
+        return self.job.project.version.built(self.job.variant.profile, self.on_host)
+
+    @abstractmethod
+    def commands(self, env: dict[str, str]) -> list[list[str]]:
+        """The commands to run in the tree. Adds to `env` what they need."""
+
+    @abstractmethod
+    def stage_of(self, line: str) -> str | None:
+        """The stage that this line of the log begins."""
+
+    @property
+    @abstractmethod
+    def destdir(self) -> Path:
+        """Where meson has installed."""
+
+    @abstractmethod
+    def packages(self) -> dict[Path, str]:
+        """Each package that was made, with its name."""

@@ -1,0 +1,94 @@
+"""The verbs doctor and clean."""
+
+import os
+from typing import Annotated
+
+import typer
+
+from buildkit.cli import flags
+from buildkit.errors import MissingTool
+from buildkit.system import ui
+
+
+def doctor(
+    install: Annotated[bool, typer.Option("--install", help="Install them with apt.")] = False,
+    everything: Annotated[
+        bool, typer.Option("--all", help="For all verbs and variants, and project.dev-deps.")
+    ] = False,
+    profile: flags.Profiles = None,
+    target: flags.Targets = None,
+    arch: flags.Arches = None,
+    on: flags.With = None,
+    off: flags.Without = None,
+    root: flags.Root = flags.RootKind.host,
+    dry_run: flags.DryRun = False,
+    as_json: flags.Json = False,
+) -> None:
+    """Find the missing tools and build dependencies."""
+    from buildkit.build.needs import examine
+    from buildkit.roots import apt
+    from buildkit.system.process import quote
+    from buildkit.workspace.workspace import open_workspace, project_folder
+
+    project = open_workspace().project if project_folder() else None
+    variants = (
+        flags.chosen_variants(project, target, arch, profile, on, off, everything)
+        if project
+        else []
+    )
+    question = (project, variants, root == flags.RootKind.clean, everything)
+    needs = examine(*question)
+    missing = list(dict.fromkeys(need.package for need in needs if not need.present))
+    if install and missing and dry_run:
+        ui.result("\n".join(map(quote, apt.install_commands(missing))))
+        return
+    if install and missing:
+        ui.note(f"Installing {', '.join(missing)}")
+        apt.install(missing)
+        needs = examine(*question)
+    absent = [need for need in needs if not need.present]
+    if as_json:
+        ui.result_json({"ok": not absent, "needs": [need._asdict() for need in needs]})
+    elif absent or not install:
+        rows = ([n.name, "ok" if n.present else "missing", n.package, n.job] for n in needs)
+        ui.table(["Needed", "State", "Package", "For"], rows, {"ok": "green", "missing": "red"})
+    if absent:
+        names = ", ".join(need.name for need in absent)
+        ui.error(MissingTool(f"missing: {names}", "to install them, add --install" * (not install)))
+        raise typer.Exit(MissingTool.exit_code)
+
+
+def clean(
+    profile: flags.Profiles = None,
+    target: flags.Targets = None,
+    arch: flags.Arches = None,
+    cache: Annotated[
+        bool, typer.Option("--cache", help="Also the cached packages and objects of all projects.")
+    ] = False,
+    roots: Annotated[
+        bool, typer.Option("--roots", help="Also the cached roots, so that they are made anew.")
+    ] = False,
+    everything: Annotated[bool, typer.Option("--all", help="--cache and --roots.")] = False,
+    dry_run: flags.DryRun = False,
+    as_json: flags.Json = False,
+) -> None:
+    """Remove the work folders and the packages in dist/."""
+    from buildkit.build import cleaning
+    from buildkit.workspace.workspace import find_project, open_workspace
+
+    folder, only = find_project(), None
+    if profile or target or arch:
+        project = open_workspace(folder).project
+        only = {
+            v.id for v in flags.chosen_variants(project, target, arch, profile, everything=True)
+        }
+    removed = cleaning.clean_project(folder, only, dry_run)
+    removed += cleaning.clean_cache(cache or everything, roots or everything, dry_run)
+    if as_json:
+        ui.result_json({"ok": True, "removed": removed})
+        return
+    for path in removed:
+        name = os.path.relpath(path) if path.is_relative_to(folder) else path
+        ui.result(f"{'would remove' if dry_run else 'removed'} {name}")
+    if not removed:
+        ui.result("Nothing to remove.")

@@ -1,0 +1,1 @@
+"""buildkit.toml as it was written."""

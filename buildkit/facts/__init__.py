@@ -1,0 +1,1 @@
+"""Facts about architectures, distros, folders and tools, as data."""

@@ -1,0 +1,1 @@
+"""The frozen types that carry a project through every stage."""

@@ -1,0 +1,195 @@
+"""A project with everything filled in."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Literal, NamedTuple
+
+from buildkit.facts.distros import Format
+from buildkit.model.conditions import Bound, If, Target, Variant, When, holding
+from buildkit.model.paths import FileRule, InstallPath
+from buildkit.model.versions import Version
+
+OptionValue = bool | int | str | tuple[str, ...]
+OptionType = Literal["boolean", "string", "integer", "combo", "array", "feature"]
+Role = Literal["runtime", "dev", "tools", "static", "plugin", "data", "doc", "meta"]
+RELATIONS = ("depends", "recommends", "provides", "conflicts", "replaces")
+
+
+class Option(NamedTuple):
+    name: str
+    type: OptionType
+    default: OptionValue
+    description: str = ""
+    choices: tuple[str, ...] = ()
+    minimum: int | None = None
+    maximum: int | None = None
+    yields: bool = False
+
+
+class Profile(NamedTuple):
+    name: str
+    switch: str = ""
+    cflags: tuple[str, ...] = ()
+    ldflags: tuple[str, ...] = ()
+    sanitizers: tuple[str, ...] = ()
+    coverage: bool = False
+
+
+class Feature(NamedTuple):
+    name: str
+    default: bool
+    description: str
+
+
+class Requirement(NamedTuple):
+    name: str
+    bounds: tuple[Bound, ...] = ()
+    sibling: str = ""  # the key of one of our own packages, to which this is pinned
+
+
+# For each format that has the dependency, its alternatives.
+Dependency = Mapping[Format, tuple[Requirement, ...]]
+
+
+class Package(NamedTuple):
+    key: str
+    role: Role | None
+    names: Mapping[Format, str]
+    summary: str
+    description: str
+    section: str
+    when: When
+    arch_independent: bool
+    soversion: str
+    relations: Mapping[str, tuple[If[Dependency], ...]]
+    files: tuple[If[FileRule], ...]
+    exclude: tuple[If[InstallPath], ...]
+    conffiles: tuple[InstallPath, ...]
+    links: tuple[tuple[InstallPath, InstallPath], ...]  # the link, then what it points to
+    unit_files: tuple[str, ...]  # project files that the packaging installs
+    scripts: Mapping[str, str]
+
+    @property
+    def units(self) -> list[str]:
+        """The systemd units to enable, whoever installs them."""
+        installed = [
+            path.rest
+            for rule in self.files
+            for path in rule.value
+            if path.folder == "unitdir" and not path.is_glob
+        ]
+        return installed + [file.rpartition("/")[2] for file in self.unit_files]
+
+    @property
+    def holds_library(self) -> bool:
+        return self.role not in ("dev", "static") and any(
+            path.folder == "libdir"
+            and "/" not in path.rest
+            and (".so" in path.rest or path.rest.endswith("*"))
+            for rule in self.files
+            for path in rule.value
+        )
+
+
+class Skip(NamedTuple):
+    kind: Literal["test", "case", "list"]
+    pattern: str  # a glob, or the path of a list of cases
+    reason: str
+
+    @property
+    def argument(self) -> str:
+        return f"--skip-{self.kind}={self.pattern}"
+
+
+class TestCommand(NamedTuple):
+    name: str
+    run: str
+    folder: str
+    env: Mapping[str, str]
+    timeout: int
+
+
+class Tests(NamedTuple):
+    enabled: bool
+    env: Mapping[str, str]
+    timeout_multiplier: float
+    meson_args: tuple[str, ...]
+    skips: tuple[If[Skip], ...]
+    commands: tuple[If[TestCommand], ...]
+
+    @property
+    def need_runner(self) -> bool:
+        """Whether a bare `meson test` is too little."""
+        return self.enabled and bool(self.env or self.skips or self.commands)
+
+    @property
+    def runner_arguments(self) -> list[If[str]]:
+        return [If(skip.value.argument, skip.when) for skip in self.skips] + [
+            If(f"--command={command.value.name}", command.when) for command in self.commands
+        ]
+
+
+class ExtraSource(NamedTuple):
+    path: str
+    unpack_to: str
+    copy_to: str
+
+
+class Workflow(NamedTuple):
+    install: str
+    runs_on: str
+
+
+class Project(NamedTuple):
+    name: str
+    version: Version
+    summary: str
+    description: str
+    license: str
+    license_file: str
+    license_text: str
+    copyright: str
+    homepage: str
+    maintainer: str
+    source: str
+    version_file: str
+    section: str
+    debug_packages: bool
+    templates: str
+    unmanaged: tuple[str, ...]
+    meson_version: tuple[Bound, ...]
+    owns_options: bool  # whether the options file is rendered
+    options: Mapping[str, Option]
+    settings: Mapping[str, tuple[If[OptionValue], ...]]  # the last one that holds wins
+    moved_folders: Mapping[str, InstallPath]
+    profiles: Mapping[str, Profile]
+    features: Mapping[str, Feature]
+    targets: Mapping[str, Target]
+    build_deps: tuple[If[Dependency], ...]
+    dev_deps: tuple[str, ...]
+    packages: Mapping[str, Package]
+    not_installed: tuple[If[InstallPath], ...]
+    extra_sources: tuple[If[ExtraSource], ...]
+    tests: Tests
+    workflow: Workflow | None
+    origins: Mapping[str, str]  # for each key that the config left out, where its value came from
+
+    def options_for(self, variant: Variant) -> dict[str, If[OptionValue]]:
+        """What meson is given for `variant`."""
+        applying = {name: holding(layers, variant) for name, layers in self.settings.items()}
+        return {name: layers[-1] for name, layers in applying.items() if layers}
+
+    def packages_for(self, variant: Variant) -> list[Package]:
+        return [package for package in self.packages.values() if package.when.holds(variant)]
+
+    def first_target(self, format: Format) -> Target | None:
+        """The target whose files are committed."""
+        return next((target for target in self.targets.values() if target.format == format), None)
+
+
+def meson_argument(name: str, value: OptionValue) -> str:
+    if isinstance(value, bool):
+        return f"-D{name}={str(value).lower()}"
+    # meson reads a bracketed array as a Python literal, which keeps commas inside items.
+    return f"-D{name}={list(value) if isinstance(value, tuple) else value}"

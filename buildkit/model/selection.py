@@ -1,0 +1,69 @@
+"""Which variants a command line asks for."""
+
+from collections.abc import Collection, Mapping, Sequence
+from typing import NamedTuple
+
+from buildkit.errors import UsageError, nearest
+from buildkit.facts.arches import ARCH_BY_ANY_NAME, Arch
+from buildkit.model.conditions import RELEASE, Variant
+from buildkit.model.project import Project
+
+
+class Selection(NamedTuple):
+    targets: Sequence[str] = ()
+    arches: Sequence[str] = ()
+    profiles: Sequence[str] = ()
+    with_features: Sequence[str] = ()
+    without_features: Sequence[str] = ()
+    everything: bool = False  # all of each axis that is not named
+
+
+def select(
+    project: Project, selection: Selection, host_arch: Arch, environ: Mapping[str, str]
+) -> list[Variant]:
+    """By default every target, for the host's architecture, in the release profile."""
+    targets = _known(selection.targets, project.targets, "target") or project.targets
+    arches = [
+        ARCH_BY_ANY_NAME[a] for a in _known(selection.arches, ARCH_BY_ANY_NAME, "architecture")
+    ]
+    profiles = _known(selection.profiles, project.profiles, "profile") or (
+        list(project.profiles) if selection.everything else [_switched_profile(project, environ)]
+    )
+    on = _known(selection.with_features, project.features, "feature")
+    off = _known(selection.without_features, project.features, "feature")
+    for name in {*on} & {*off}:
+        raise UsageError(f"the feature {name} is switched both on and off")
+    defaults = {name for name, feature in project.features.items() if feature.default}
+    features = frozenset(defaults | {*on}) - {*off}
+    variants = [
+        Variant(target, arch, profile, features, tuple(sorted(features ^ defaults)))
+        for target in (project.targets[name] for name in targets)
+        for arch in target.arches
+        if arch in (arches or (target.arches if selection.everything else [host_arch]))
+        for profile in profiles
+    ]
+    for arch in arches or [host_arch] * (not variants):
+        if all(variant.arch != arch for variant in variants):
+            hint = f"add it to targets.{next(iter(targets))}.arch, or choose another with --arch"
+            raise UsageError(f"no chosen target is built for {arch.name}", hint)
+    return variants
+
+
+def _known(words: Sequence[str], choices: Collection[str], what: str) -> list[str]:
+    names = list(dict.fromkeys(name for word in words for name in word.split(",")))
+    for name in names:
+        if name not in choices:
+            raise UsageError(f"there is no {what} {name}", nearest(name, choices))
+    return names
+
+
+def _switched_profile(project: Project, environ: Mapping[str, str]) -> str:
+    chosen = []
+    for profile in project.profiles.values():
+        value = environ.get(profile.switch, "") if profile.switch else ""
+        if value not in ("", "0", "1"):
+            raise UsageError(f"{profile.switch} is {value!r} in the environment; it must be 0 or 1")
+        chosen += [profile.name] * (value == "1")
+    if len(chosen) > 1:
+        raise UsageError(f"the environment selects two profiles at once: {', '.join(chosen)}")
+    return chosen[0] if chosen else RELEASE

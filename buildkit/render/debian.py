@@ -1,0 +1,228 @@
+"""debian/, for one target."""
+
+import itertools
+import posixpath
+import re
+from collections.abc import Iterator
+from functools import cached_property
+
+from buildkit.facts.arches import ARCHES
+from buildkit.model.conditions import ALWAYS, RELEASE, If, Target, When
+from buildkit.model.paths import FileRule, InstallPath, Layout
+from buildkit.model.project import Dependency, Package, Project, Requirement
+from buildkit.render import escape
+from buildkit.render.view import View
+
+_OPERATORS = {"<": "<<", ">": ">>"}
+_SCRIPTS = {
+    "pre-install": ("preinst", '[ "$1" = install ] || [ "$1" = upgrade ]'),
+    "post-install": ("postinst", '[ "$1" = configure ]'),
+    "pre-remove": ("prerm", '[ "$1" = remove ]'),
+    "post-remove": ("postrm", '[ "$1" = remove ]'),
+}
+
+
+def build_profile(project: Project, switch: str) -> str:
+    """Debian's name for a profile or a feature's switch."""
+    return f"pkg.{project.name}.{switch.replace('_', '-')}"
+
+
+def clauses(alternatives: tuple[Requirement, ...], suffix: str = "") -> list[str]:
+    """A relation holds one bound, so `a >= 1, < 2 | b` is `a (>= 1) | b, a (<< 2) | b`."""
+    choices = (
+        [f"{name} ({_OPERATORS.get(op, op)} {version})" for op, version in bounds] or [name]
+        for name, bounds, _ in alternatives
+    )
+    return [" | ".join(f"{one}{suffix}" for one in each) for each in itertools.product(*choices)]
+
+
+def tool_dependencies(project: Project, target: Target) -> list[str]:
+    """What every build needs, besides build-essential and the config's own list."""
+    meson = clauses((Requirement("meson", project.meson_version),))
+    return [f"debhelper-compat (= {compat(target)})", *meson, "pkg-config"]
+
+
+def compat(target: Target) -> int:
+    return 13 if target.is_at_least(target.distro.compat_13_since) else 12
+
+
+class DebianView(View):
+    closer = "endif"
+
+    def __init__(self, project: Project, target: Target) -> None:
+        super().__init__(project, target)
+        self.compat = compat(target)
+        # debhelper substitutes variables in its config files from compat 13 on.
+        multiarch = "${DEB_HOST_MULTIARCH}" if self.compat >= 13 else "*-linux-gnu*"
+        self._config_layout = Layout.debian(target, multiarch)
+        self._rules_layout = Layout.debian(target, "$(DEB_HOST_MULTIARCH)")
+
+    def files(self) -> Iterator[tuple[str, str, dict[str, object]]]:
+        """Each file's path, its template and what that is given."""
+        for name in ("control", "rules", "copyright", "source/format"):
+            yield f"debian/{name}", f"debian/{posixpath.basename(name)}.j2", {}
+        lists = {
+            "not-installed": [self.glob(p.value) for p in self.here(self.project.not_installed)]
+        }
+        for package in self.packages:
+            name = self.name(package)
+            lists[f"{name}.install"] = self._install_lines(package)
+            lists[f"{name}.links"] = self._links(package, self._config_layout) * (self.compat >= 13)
+            for key, text in package.scripts.items():
+                script, test = _SCRIPTS[key]
+                yield f"debian/{name}.{script}", "debian/script.j2", {"text": text, "test": test}
+            outside_etc = [path for path in package.conffiles if path.folder != "sysconfdir"]
+            if lines := [path.on(self._config_layout) for path in outside_etc]:
+                yield f"debian/{name}.conffiles", "debian/conffiles.j2", {"lines": lines}
+        for name, lines in lists.items():
+            if lines:
+                yield f"debian/{name}", "debian/list.j2", {"lines": lines}
+
+    # debian/control
+
+    def switch(self, name: str) -> str:
+        return build_profile(self.project, name)
+
+    def architecture(self, package: Package) -> str:
+        if package.arch_independent:
+            return "all"
+        return " ".join(ARCHES[name].deb for name in package.when.arches or ()) or "any"
+
+    def is_multiarch_same(self, package: Package) -> bool:
+        paths = [path for rule in package.files for path in rule.value]
+        paths += [link for link, _ in package.links]
+        return bool(paths) and all(path.folder == "libdir" for path in paths)
+
+    def restriction(self, when: When) -> str:
+        """A build-profile formula: one of the bracketed groups must hold."""
+        features = [
+            ("" if on != default else "!") + self.switch(f"no{name}" if default else name)
+            for name, on in when.features
+            for default in [self.project.features[name].default]
+        ]
+        groups: list[list[str]] = [[]]
+        if when.profiles and RELEASE in when.profiles:
+            groups = [
+                [f"!{self.switch(p)}" for p in self.project.profiles if p not in when.profiles]
+            ]
+        elif when.profiles:
+            groups = [[self.switch(profile)] for profile in when.profiles]
+        return " ".join(f"<{' '.join(group + features)}>" for group in groups if group + features)
+
+    def build_depends(self) -> list[str]:
+        own = self._relation(self.project.build_deps, None)
+        return list(dict.fromkeys(tool_dependencies(self.project, self.target) + own))
+
+    def relations(self, package: Package) -> dict[str, list[str]]:
+        fields = {
+            relation.capitalize(): self._relation(items, package)
+            for relation, items in package.relations.items()
+        }
+        computed = [] if package.arch_independent else ["${shlibs:Depends}"]
+        fields["Depends"] += ["${misc:Depends}", *computed]
+        # Replaces alone only lets files move; the old package must also give way.
+        fields["Breaks"] = [clause for clause in fields["Replaces"] if "(" in clause]
+        fields["Conflicts"] += [clause for clause in fields["Replaces"] if "(" not in clause]
+        return {name: list(dict.fromkeys(items)) for name, items in fields.items() if items}
+
+    @cached_property
+    def own_version_pins(self) -> bool:
+        return any("sibling:" in str(self.relations(package)) for package in self.packages)
+
+    def _relation(self, items: tuple[If[Dependency], ...], owner: Package | None) -> list[str]:
+        found = []
+        for item in self.here(items, owner.when if owner else ALWAYS):
+            if alternatives := item.value.get("deb"):
+                arches = " ".join(ARCHES[name].deb for name in item.when.arches or ())
+                suffix = f" [{arches}]" * bool(arches) + f" {self.restriction(item.when)}".rstrip()
+                found += clauses(tuple(self._pinned(one, owner) for one in alternatives), suffix)
+        return found
+
+    def _pinned(self, requirement: Requirement, owner: Package | None) -> Requirement:
+        if not requirement.sibling or not owner:
+            return requirement
+        # ${binary:Version} is wrong across this line after a rebuild for one architecture, and
+        # ${source:Version} lacks the profile, so debian/rules supplies a variable.
+        crosses = (
+            owner.arch_independent != self.project.packages[requirement.sibling].arch_independent
+        )
+        variable = "${sibling:Version}" if crosses else "${binary:Version}"
+        return Requirement(f"{requirement.name} (= {variable})")
+
+    # debhelper's config files
+
+    def glob(self, path: InstallPath) -> str:
+        return path.widened.on(self._config_layout)[1:]
+
+    def _install_lines(self, package: Package) -> list[str]:
+        rules = [rule for rule in self.here(package.files, package.when) if rule.when.always]
+        units = self.glob(InstallPath("unitdir"))
+        return [self._any_of(rule.value) for rule in rules] + [
+            f"{file} {units}" for file in package.unit_files
+        ]
+
+    def _any_of(self, rule: FileRule) -> str:
+        globs = [self.glob(path) for path in rule]
+        if len(globs) == 1:
+            return globs[0]
+        start = posixpath.commonpath(globs)
+        return f"{start}/{{{','.join(glob[len(start) + 1 :] for glob in globs)}}}".lstrip("/")
+
+    def _links(self, package: Package, layout: Layout) -> list[str]:
+        return [f"{to.on(layout)[1:]} {link.on(layout)[1:]}" for link, to in package.links]
+
+    # debian/rules
+
+    def word(self, text: str) -> str:
+        return escape.make(escape.shell(text))
+
+    def openers(self, when: When) -> list[str]:
+        lines = []
+        if when.arches:
+            arches = " ".join(ARCHES[name].deb for name in when.arches)
+            lines.append(f"ifneq (,$(filter {arches},$(DEB_HOST_ARCH)))")
+        if when.profiles:
+            profiles = " ".join(name.replace("_", "-") for name in when.profiles)
+            lines.append(f"ifneq (,$(filter {profiles},$(PROFILE)))")
+        for name, on in when.features:
+            default = self.project.features[name].default
+            switch = (f"no{name}" if default else name).replace("_", "-")
+            lines.append(f"if{'eq' if on == default else 'neq'} (,$(filter {switch},$(SWITCHES)))")
+        return lines
+
+    @property
+    def needs_hash(self) -> bool:
+        tests = self.project.tests
+        words = [item.value for items in self.options.fragments.values() for item in items]
+        words += [word for row in self.options.rows.values() for word in row]
+        words += [item.value for item in tests.runner_arguments]
+        return any("#" in word for word in (*words, *tests.meson_args, self.project.source))
+
+    @property
+    def folder_arguments(self) -> list[str]:
+        moved = self.project.moved_folders
+        return [f"--{name}={path.on(self._rules_layout)}" for name, path in moved.items()]
+
+    @property
+    def install_commands(self) -> list[If[str]]:
+        """What debhelper's config files cannot say: conditions and exceptions."""
+        commands = []
+        for package in self.packages:
+            name = self.name(package)
+            for rule in self.here(package.files, package.when):
+                if not rule.when.always:
+                    glob = rule.value[0].widened.on(self._rules_layout)[1:]
+                    commands.append(If(f"dh_install -p{name} '{glob}'", rule.when & package.when))
+            for item in self.here(package.exclude, package.when):
+                glob = item.value.widened.on(self._rules_layout)
+                commands.append(If(f"rm -rf debian/{name}{glob}", item.when & package.when))
+            if self.compat < 13:
+                links = self._links(package, self._rules_layout)
+                commands += [If(f"dh_link -p{name} {link}", package.when) for link in links]
+        return commands
+
+
+def common_licenses(expression: str) -> list[str]:
+    """Debian refers to these in /usr/share/common-licenses instead of repeating them."""
+    pattern = r"\b(Apache-2\.0|MPL-(?:1\.1|2\.0)|CC0-1\.0|LGPL-2\.1|L?GPL-[23]|GFDL-1\.[23])"
+    return list(dict.fromkeys(re.findall(pattern, expression)))

@@ -1,0 +1,218 @@
+"""The spec and its Smack manifest, for one target."""
+
+import re
+from collections.abc import Iterator
+from email.utils import format_datetime
+
+from buildkit.facts.arches import ARCHES
+from buildkit.facts.distros import release_number
+from buildkit.facts.folders import FOLDERS
+from buildkit.model.conditions import ALWAYS, If, Target, When
+from buildkit.model.paths import FileRule, InstallPath, Layout
+from buildkit.model.project import Dependency, Package, Project, Requirement
+from buildkit.render import escape
+from buildkit.render.changelog import Entry
+from buildkit.render.view import View
+
+_TAGS = {
+    "depends": "Requires",
+    "recommends": "Recommends",
+    "provides": "Provides",
+    "conflicts": "Conflicts",
+    "replaces": "Obsoletes",
+}
+_LAYOUT = Layout("%{_lib}", "usr/lib")
+
+
+def spec_path(project: Project) -> str:
+    return f"packaging/{project.name}.spec"
+
+
+def bcond(feature: str) -> str:
+    return feature.replace("-", "_")
+
+
+def as_packaged(path: InstallPath) -> InstallPath:
+    """rpm compresses manual and info pages before it reads %files."""
+    compressed = path.folder in ("mandir", "infodir") and not path.rest.endswith("*")
+    return InstallPath(path.folder, path.rest + "*" * compressed)
+
+
+class RpmView(View):
+    closer = "%endif"
+
+    def __init__(self, project: Project, target: Target, changelog: list[Entry]) -> None:
+        super().__init__(project, target)
+        self._changelog = changelog
+        self.main = next((p for p in self.packages if self.name(p) == project.name), None)
+        self.all_noarch = all(package.arch_independent for package in self.packages)
+        self.license_file = project.license_file or "packaging/copyright"
+        self.assumed_release = release_number(target.release)
+
+    def files(self) -> Iterator[tuple[str, str, dict[str, object]]]:
+        yield spec_path(self.project), "rpm/spec.j2", {}
+        yield f"packaging/{self.project.name}.manifest", "rpm/manifest.j2", {}
+        if not self.project.license_file:
+            yield self.license_file, "debian/copyright.j2", {}
+
+    def word(self, text: str) -> str:
+        return escape.spec(escape.shell(text))
+
+    def openers(self, when: When) -> list[str]:
+        tests = [
+            f"%{{{'with' if on else 'without'} {bcond(name)}}}" for name, on in when.features
+        ] + [
+            f"%{{tizen_release}} {'==' if operator == '=' else operator} {release_number(release)}"
+            for operator, release in when.releases
+        ]
+        if when.profiles:
+            either = " || ".join(f'"%{{build_profile}}" == "{name}"' for name in when.profiles)
+            tests.append(f"({either})" if tests and len(when.profiles) > 1 else either)
+        arches = " ".join(ARCHES[name].ifarch for name in when.arches or ())
+        return [f"%ifarch {arches}"] * bool(arches) + [f"%if {' && '.join(tests)}"] * bool(tests)
+
+    def selector(self, package: Package) -> str:
+        """What follows %package, %files and the other sections."""
+        name, prefix = self.name(package), f"{self.project.name}-"
+        if package is self.main:
+            return ""
+        return f" {name.removeprefix(prefix)}" if name.startswith(prefix) else f" -n {name}"
+
+    # Dependencies
+
+    def build_requires(self) -> str:
+        tools = (Requirement("meson", self.project.meson_version), Requirement("pkgconfig"))
+        items: list[If[Dependency]] = [If({"rpm": (tool,)}) for tool in tools]
+        return self._tags("BuildRequires", (*items, *self.project.build_deps), ALWAYS)
+
+    def relations(self, package: Package) -> str:
+        return "".join(
+            self._tags(_TAGS[relation], items, package.when)
+            for relation, items in package.relations.items()
+        )
+
+    def _tags(self, tag: str, items: tuple[If[Dependency], ...], outer: When) -> str:
+        here = [If(i.value["rpm"], i.when) for i in self.here(items, outer) if "rpm" in i.value]
+        return self.lines(dict.fromkeys(here), lambda choices: self._tag(f"{tag}:", choices))
+
+    def _tag(self, tag: str, alternatives: tuple[Requirement, ...]) -> str:
+        spelt = [self._clauses(requirement) for requirement in alternatives]
+        first = "\n".join(f"{tag:<16}{clause}" for clause in spelt[0])
+        if len(spelt) == 1:
+            return first
+        either = " or ".join(f"({' with '.join(c)})" if len(c) > 1 else c[0] for c in spelt)
+        # Tizen's tools take no rich dependencies, so there the first alternative is required.
+        return f"%if 0%{{?tizen_version_major}}\n{first}\n%else\n{tag:<16}({either})\n%endif"
+
+    def _clauses(self, requirement: Requirement) -> list[str]:
+        name, bounds, sibling = requirement
+        if sibling:
+            epoch = "%{epoch}:" if self.project.version.epoch else ""
+            return [f"{name} = {epoch}%{{version}}-%{{release}}"]
+        return [f"{name} {operator} {version}" for operator, version in bounds] or [name]
+
+    # Files
+
+    def path(self, path: InstallPath) -> str:
+        return f"{FOLDERS[path.folder].macro}/{path.widened.rest}".rstrip("/")
+
+    @property
+    def folder_arguments(self) -> list[str]:
+        names = ("prefix", "libdir", "libexecdir", "sysconfdir", "localstatedir")
+        folders = {name: InstallPath(name) for name in names} | dict(self.project.moved_folders)
+        return [f"--{name}={self.path(path)}" for name, path in folders.items()]
+
+    @property
+    def install_commands(self) -> list[If[str]]:
+        commands = [
+            If(f"rm -rf %{{buildroot}}{self.path(item.value)}", item.when)
+            for item in self.here(self.project.not_installed)
+        ]
+        for package in self.packages:
+            for link, to in package.links:
+                place = f"%{{buildroot}}{self.path(link)}"
+                command = f"mkdir -p {place.rpartition('/')[0]}\nln -s {self.path(to)} {place}"
+                commands.append(If(command, package.when))
+            for file in package.unit_files:
+                place = self.path(InstallPath("unitdir", file.rpartition("/")[2]))
+                commands.append(
+                    If(f"install -D -m 0644 {file} %{{buildroot}}{place}", package.when)
+                )
+        return commands
+
+    def file_list(self, package: Package) -> str:
+        added = [link for link, _ in package.links]
+        added += [InstallPath("unitdir", file.rpartition("/")[2]) for file in package.unit_files]
+        rules = self.here(package.files, package.when) + [If((path,)) for path in added]
+        listed = {rule.value for rule in rules}
+        folders = dict.fromkeys(
+            If(f"%dir {self.path(folder)}", rule.when)
+            for rule in rules
+            for folder in rule.value[0].parents
+            if len(rule.value) == 1 and not folder.is_system_folder and (folder,) not in listed
+        )
+        entries = [f for f in folders if f.when.always or If(f.value) not in folders]
+        entries += [If(self._entry(rule.value, package), rule.when) for rule in rules]
+        entries += [If(self._entry((c,), package)) for c in package.conffiles if (c,) not in listed]
+        entries += [
+            If(f"%exclude {self.path(as_packaged(item.value))}", item.when)
+            for item in self.here(package.exclude, package.when)
+        ]
+        return self.lines(entries)
+
+    def _entry(self, rule: FileRule, package: Package) -> str:
+        paths = [as_packaged(path) for path in rule]
+        if len(paths) == 1:
+            is_config = rule[0].folder == "sysconfdir" or rule[0] in package.conffiles
+            return "%config(noreplace) " * is_config + self.path(paths[0])
+        if len({path.folder for path in paths}) == 1:
+            return f"{FOLDERS[paths[0].folder].macro}/{{{','.join(p.rest for p in paths)}}}"
+        return f"/usr/{{{','.join(path.on(_LAYOUT).removeprefix('/usr/') for path in paths)}}}"
+
+    # Scriptlets
+
+    def scriptlets(self, package: Package) -> dict[str, str]:
+        """$1 counts the versions that will be installed: 0 is a removal, 2 an upgrade."""
+
+        def own(name: str, test: str = "") -> list[str]:
+            if name not in package.scripts:
+                return []
+            body = f"(\nset -e\n{escape.spec(escape.script(package.scripts[name]))}\n)"
+            return [f"if {test}; then {body} fi" if test else body]
+
+        def systemctl(test: str, verb: str) -> list[str]:
+            command = f"systemctl {verb} {' '.join(package.units)} >/dev/null 2>&1 || :"
+            return [f"if {test}; then\n    {command}\nfi"] if package.units else []
+
+        ldconfig = ["/sbin/ldconfig"] * package.holds_library
+        first, removal, upgrade = '[ "$1" -eq 1 ]', '[ "$1" -eq 0 ]', '[ "$1" -ge 1 ]'
+        reload = ["systemctl daemon-reload >/dev/null 2>&1 || :"] * bool(package.units)
+        sections = {
+            "pre": own("pre-install"),
+            "post": ldconfig + systemctl(first, "enable") + own("post-install"),
+            "preun": systemctl(removal, "disable --now") + own("pre-remove", removal),
+            "postun": ldconfig
+            + reload
+            + systemctl(upgrade, "try-restart")
+            + own("post-remove", removal),
+        }
+        return {name: "\n".join(parts) for name, parts in sections.items() if parts}
+
+    def changelog(self) -> Iterator[str]:
+        newest = self._changelog[0].date.date()
+        for entry in self._changelog:
+            # rpm refuses entries out of order, which dpkg allows.
+            newest = min(newest, entry.date.date())
+            date = entry.date.replace(newest.year, newest.month, newest.day)
+            weekday, day, month, year = format_datetime(date).replace(",", "").split()[:4]
+            author = escape.spec(entry.author.replace('"', ""))
+            changes = "\n".join(map(_change, entry.changes)) or "- No changes recorded."
+            yield (
+                f"* {weekday} {month} {day} {year} {author} - {escape.spec(entry.version)}\n"
+                f"{escape.spec_block(changes)}"
+            )
+
+
+def _change(line: str) -> str:
+    """Debian's bullets become rpm's. A star in the first column would start a new entry."""
+    return re.sub(r"^\*", "-", re.sub(r"^(  |\t)", "", line))

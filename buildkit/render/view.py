@@ -1,0 +1,91 @@
+"""What the templates of both formats share: a project, seen from one target."""
+
+import itertools
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from typing import TypeVar
+
+from buildkit.model.conditions import ALWAYS, If, Target, When, within
+from buildkit.model.project import Package, Project
+from buildkit.render.options import option_table
+
+T = TypeVar("T")
+TEST_RUNNER = "packaging/run-tests"
+
+
+def build_folder(target: Target) -> str:
+    return f"obj-{target.format}"
+
+
+def meson_test_arguments(project: Project) -> list[str]:
+    multiplier = project.tests.timeout_multiplier
+    timeout = [f"--timeout-multiplier={multiplier:g}"] if multiplier != 1 else []
+    return ["--print-errorlogs", *timeout, *project.tests.meson_args]
+
+
+class View(ABC):
+    def __init__(self, project: Project, target: Target) -> None:
+        self.project, self.target = project, target
+        self.build_folder = build_folder(target)
+        self.options = option_table(project, target)
+        self.packages = [
+            package._replace(when=when)
+            for package in project.packages.values()
+            if (when := package.when.within(target)) is not None
+        ]
+
+    @abstractmethod
+    def openers(self, when: When) -> list[str]:
+        """The lines that open a condition; each is closed by `self.closer`."""
+
+    @abstractmethod
+    def word(self, text: str) -> str:
+        """One argument of a shell command in this format's file."""
+
+    closer: str
+
+    def words(self, texts: Iterable[str], separator: str = " ") -> str:
+        return separator.join(map(self.word, texts))
+
+    def name(self, package: Package) -> str:
+        return package.names[self.target.format]
+
+    def here(self, items: Iterable[If[T]], outer: When = ALWAYS) -> list[If[T]]:
+        """The items that can apply in this target, without conditions that always hold."""
+        return [
+            If(item.value, replace(item.when, profiles=None))
+            if item.when.profiles == tuple(self.project.profiles)
+            else item
+            for item in within(items, self.target, outer)
+        ]
+
+    def guard(self, body: str, when: When) -> str:
+        """`body`, inside the conditionals of `when`."""
+        if not body.strip():
+            return ""
+        openers = self.openers(when)
+        return "\n".join([*openers, body.strip("\n"), *[self.closer] * len(openers)]) + "\n"
+
+    def lines(self, items: Iterable[If[T]], spell: Callable[[T], str] = str) -> str:
+        """One line for each item; neighbours with the same condition share it."""
+        return "".join(
+            self.guard("\n".join(filter(None, (spell(item.value) for item in group))), when)
+            for when, group in itertools.groupby(items, lambda item: item.when)
+        )
+
+    @property
+    def test_command(self) -> str:
+        runner = ["python3", TEST_RUNNER] if self.project.tests.need_runner else ["meson", "test"]
+        return self.words([*runner, "-C", self.build_folder, *meson_test_arguments(self.project)])
+
+    @property
+    def source_commands(self) -> list[If[str]]:
+        """Puts the extra sources in place."""
+        commands = []
+        for item in self.here(self.project.extra_sources):
+            path, unpack_to, copy_to = item.value
+            if folder := unpack_to or copy_to:
+                action = f"tar -xf {path} -C" if unpack_to else f"cp -pR {path}"
+                commands.append(If(f"mkdir -p {folder} && {action} {folder}", item.when))
+        return commands

@@ -1,0 +1,64 @@
+"""File rules over typed folders."""
+
+import re
+from collections.abc import Mapping
+
+from buildkit.config import schema
+from buildkit.errors import ConfigError
+from buildkit.facts.folders import FOLDERS, MESON_FOLDERS
+from buildkit.model.conditions import If
+from buildkit.model.paths import InstallPath, Layout
+from buildkit.resolve.conditions import Conditions, known
+
+_PATH = re.compile(r"(?:\{([\w-]+)\}(?=/|$)|(?=/))(.*)")
+# Spellings that no real path has, for the folders that differ between distros.
+_COMMON_LAYOUT = Layout("\0", "\0")
+
+
+class Paths:
+    def __init__(self, folders: Mapping[str, str], conditions: Conditions) -> None:
+        self.conditions = conditions
+        self.folders = {name: InstallPath(name) for name in FOLDERS if name != "root"}
+        self.moved: dict[str, InstallPath] = {}
+        for name, text in folders.items():
+            key = f"folders.{name}"
+            if name in FOLDERS and name not in MESON_FOLDERS:
+                raise ConfigError(key, "cannot be moved")
+            self.folders[name] = self.literal(text, key)
+            if name in MESON_FOLDERS:
+                self.moved[name] = self.folders[name]
+
+    def glob(self, text: str, key: str) -> InstallPath:
+        if not (found := _PATH.fullmatch(text)):
+            hint = "start it with a typed folder, as in {libdir}/libx.so, or with /"
+            raise ConfigError(key, f"has {text!r}, which is not an installed path", hint)
+        parts = [part for part in found[2].split("/") if part not in ("", ".")]
+        if ".." in parts:
+            raise ConfigError(key, f"has {text!r}, which holds '..'")
+        if "**" in found[2]:
+            raise ConfigError(key, f"has {text!r}", "name a folder to take all that is below it")
+        start = InstallPath("root")
+        if found[1]:
+            start = self.folders[known(found[1], self.folders, key, "a typed folder")]
+        # `{datadir}/man/x` and `/usr/share/man/x` are both `{mandir}/x`.
+        return _COMMON_LAYOUT.typed(start.join("/".join(parts)).on(_COMMON_LAYOUT))
+
+    def literal(self, text: str, key: str) -> InstallPath:
+        if (path := self.glob(text, key)).widened.is_glob:
+            raise ConfigError(key, f"has {text!r}, but takes no wildcard, space or quote")
+        return path
+
+    def rules(self, written: list[schema.Files], key: str) -> tuple[If[InstallPath], ...]:
+        return tuple(
+            If(_contents(self.glob(text, place)), self.conditions.of(files, place), place)
+            for index, files in enumerate(written)
+            for place in [f"{key}[{index}]"]
+            for text in files.path
+        )
+
+
+def _contents(path: InstallPath) -> InstallPath:
+    """A rule that names one of the distro's folders means what is in it."""
+    while path.is_system_folder and not (path.folder == "mandir" and "." in path.name):
+        path = path.join("*")
+    return path

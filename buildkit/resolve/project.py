@@ -1,0 +1,166 @@
+"""Puts the parts of a Project together."""
+
+import posixpath
+import re
+
+from buildkit.config import schema
+from buildkit.errors import ConfigError
+from buildkit.model.conditions import ALWAYS, RELEASE, If, When
+from buildkit.model.project import Dependency, ExtraSource, Feature, Profile, Project, Workflow
+from buildkit.model.versions import Version
+from buildkit.resolve.conditions import Conditions, parse_range, resolve_target
+from buildkit.resolve.dependencies import Dependencies
+from buildkit.resolve.options import declared_options, resolve_settings
+from buildkit.resolve.packages import Packages, paragraphs
+from buildkit.resolve.paths import Paths
+from buildkit.resolve.tests import resolve_tests
+from buildkit.system.inputs import Inputs
+
+_LICENSE_FILE = re.compile(r"(LICEN[CS]E|COPYING)([.-][\w.-]+)?", re.IGNORECASE | re.ASCII)
+# Build profiles that Debian defines, and the mark of a host build.
+_RESERVED_PROFILES = {"nocheck", "nodoc", "noudeb", "cross", "host"}
+
+
+def resolve(config: schema.Config, inputs: Inputs) -> Project:
+    written = config.project
+    if not inputs.exists(posixpath.normpath(f"{written.source}/meson.build")):
+        problem = f"is {written.source!r}, which has no meson.build"
+        raise ConfigError("project.source", problem, "set it to the folder of meson.build")
+    _check_switches(config)
+    profiles = {RELEASE: schema.Profile(), **config.profiles}
+    written_targets = config.targets or dict.fromkeys(("ubuntu", "tizen"), schema.Target())
+    targets = {name: resolve_target(name, target) for name, target in written_targets.items()}
+    conditions = Conditions(targets, profiles, config.features)
+    paths = Paths(config.folders, conditions)
+    options = declared_options(config, inputs)
+    license_file = _license_file(written, inputs)
+    return Project(
+        name=written.name,
+        version=Version(written.version, written.revision, written.epoch),
+        summary=written.summary,
+        description=paragraphs(written.description) or written.summary,
+        license=written.license,
+        license_file=license_file,
+        license_text=paragraphs(inputs.text(license_file) or "") if license_file else "",
+        copyright=paragraphs(written.copyright) or written.maintainer,
+        homepage=written.homepage,
+        maintainer=written.maintainer,
+        source=written.source,
+        version_file=written.version_file,
+        section=written.section,
+        debug_packages=written.debug_packages,
+        templates=written.templates,
+        unmanaged=(*written.unmanaged, *config.unmanaged),
+        meson_version=parse_range(config.meson.version if config.meson else "", "meson.version"),
+        owns_options=config.options is not None,
+        options=options,
+        settings=resolve_settings(config, options, conditions),
+        moved_folders=paths.moved,
+        profiles={name: _profile(name, profile) for name, profile in profiles.items()},
+        features={n: Feature(n, f.default, f.description) for n, f in config.features.items()},
+        targets=targets,
+        build_deps=_build_deps(config, Dependencies(conditions, {})),
+        dev_deps=tuple(written.dev_deps),
+        packages=Packages(config, conditions, paths, inputs).resolve(),
+        not_installed=paths.rules(written.not_installed, "project.not-installed"),
+        extra_sources=_extra_sources(config, conditions, inputs),
+        tests=resolve_tests(config.tests or schema.Tests(), conditions, inputs),
+        workflow=Workflow(config.github.install, config.github.runs_on) if config.github else None,
+        origins=_origins(config, written_targets),
+    )
+
+
+def _check_switches(config: schema.Config) -> None:
+    """Profiles and features share one namespace in Debian's build profiles."""
+    taken = {RELEASE: "the default profile"}
+    words = [(f"profiles.{name}", name) for name in config.profiles if name != RELEASE]
+    words += [(f"features.{name}", no + name) for name in config.features for no in ("", "no")]
+    words += [
+        (f"profiles.{n}.switch", f"={p.switch}") for n, p in config.profiles.items() if p.switch
+    ]
+    for key, word in words:
+        if (holder := taken.setdefault(word.replace("_", "-"), key)) != key:
+            raise ConfigError(key, f"clashes with {holder}", "rename it")
+    for name, profile in config.profiles.items():
+        if name in _RESERVED_PROFILES:
+            raise ConfigError(f"profiles.{name}", "has a reserved name", "rename it")
+        if profile.switch and (name == RELEASE or profile.switch in ("profile", "build_profile")):
+            hint = "release is the default, and Tizen and the spec define those macros themselves"
+            raise ConfigError(f"profiles.{name}.switch", "is not possible here", hint)
+        if "thread" in profile.sanitize and {"address", "leak"} & {*profile.sanitize}:
+            hint = "give thread a profile of its own"
+            raise ConfigError(f"profiles.{name}.sanitize", "joins sanitizers that clash", hint)
+
+
+def _profile(name: str, written: schema.Profile) -> Profile:
+    # Left to itself, UBSan reports and carries on.
+    strict = ["-fno-sanitize-recover=all", "-fno-omit-frame-pointer"] if written.sanitize else []
+    exact = ["-O0", "-U_FORTIFY_SOURCE"] if written.coverage else []
+    cflags = (*strict, *exact, *written.cflags)
+    return Profile(
+        name,
+        written.switch,
+        cflags,
+        tuple(written.ldflags),
+        tuple(written.sanitize),
+        written.coverage,
+    )
+
+
+def _build_deps(config: schema.Config, resolver: Dependencies) -> tuple[If[Dependency], ...]:
+    tables: list[tuple[str, schema.Layer | schema.Project, When]] = [
+        ("project", config.project, ALWAYS),
+        *((f"targets.{n}", t, When(targets=(n,))) for n, t in config.targets.items()),
+        *((f"features.{n}", f, When(features=((n, True),))) for n, f in config.features.items()),
+        *((f"profiles.{n}", p, When(profiles=(n,))) for n, p in config.profiles.items()),
+    ]
+    return tuple(
+        dependency
+        for key, table, when in tables
+        for dependency in resolver.of(table.build_deps, f"{key}.build-deps", when)
+    )
+
+
+def _license_file(written: schema.Project, inputs: Inputs) -> str:
+    if written.license_file:
+        if inputs.text(written.license_file) is None:
+            problem = f"names {written.license_file}, which does not exist"
+            raise ConfigError("project.license-file", problem)
+        return written.license_file
+    plain_source = re.fullmatch(r"[\w./-]+", written.source, re.ASCII)
+    for folder in dict.fromkeys((".", written.source if plain_source else ".")):
+        for path in inputs.glob(posixpath.normpath(f"{folder}/[LlCc][IiOo][CcPp]*")):
+            if _LICENSE_FILE.fullmatch(posixpath.basename(path)) and inputs.text(path):
+                return path
+    return ""
+
+
+def _extra_sources(
+    config: schema.Config, conditions: Conditions, inputs: Inputs
+) -> tuple[If[ExtraSource], ...]:
+    sources = []
+    for index, source in enumerate(config.sources):
+        key = f"sources[{index}]"
+        if not inputs.exists(source.path):
+            raise ConfigError(f"{key}.path", f"names {source.path}, which does not exist")
+        if source.unpack_to and source.copy_to:
+            raise ConfigError(key, "can have only one of unpack-to and copy-to")
+        value = ExtraSource(source.path, source.unpack_to, source.copy_to)
+        sources.append(If(value, conditions.of(source, key), key))
+    return tuple(sources)
+
+
+def _origins(config: schema.Config, targets: dict[str, schema.Target]) -> dict[str, str]:
+    tables: dict[str, schema.Table] = {
+        "project": config.project,
+        "tests": config.tests or schema.Tests(),
+        **{f"targets.{name}": table for name, table in targets.items()},
+        **{f"features.{name}": table for name, table in config.features.items()},
+        **{f"packages.{name}": table for name, table in config.packages.items()},
+    }
+    return {
+        f"{key}.{field.alias}": "the role's default" if key.startswith("packages") else "default"
+        for key, table in tables.items()
+        for name, field in type(table).model_fields.items()
+        if name not in table.model_fields_set
+    }

@@ -1,0 +1,1 @@
+"""Where a build runs: the host, a bootstrapped root or gbs."""

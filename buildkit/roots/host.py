@@ -1,0 +1,102 @@
+"""Facts about this machine, and the simplest root: the machine itself."""
+
+import functools
+import os
+import platform
+import re
+import shutil
+import sysconfig
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+from buildkit.errors import MissingTool, UsageError
+from buildkit.facts.arches import ARCH_BY_ANY_NAME, Arch
+from buildkit.facts.distros import DISTROS
+from buildkit.facts.tools import TOOLS, Tool
+from buildkit.model.conditions import Target
+from buildkit.system.process import Command
+
+SYSTEM_PATH = "/usr/sbin:/usr/bin:/sbin:/bin"
+
+
+class Root:
+    """Where commands run. This one is the host; see `roots.sandbox` for the other kind."""
+
+    isolated = False
+    folder = Path("/")
+
+    def __init__(self) -> None:
+        self.distro, self.release = host_release()
+
+    def path(self, path: Path) -> Path:
+        """What a path of the host is called inside."""
+        return path
+
+    def wrap(self, command: Command, cwd: Path) -> Command:
+        return command
+
+    def is_of(self, target: Target) -> bool:
+        return (self.distro, self.release) == (target.distro_name, target.release)
+
+    def installed(self) -> Mapping[str, str]:
+        return installed_packages(self.folder)
+
+
+def host_arch() -> Arch:
+    if (machine := platform.machine()) not in ARCH_BY_ANY_NAME:
+        raise UsageError(f"this machine's architecture, {machine}, is not supported")
+    return ARCH_BY_ANY_NAME[machine]
+
+
+def host_release() -> tuple[str, str]:
+    facts = platform.freedesktop_os_release()
+    return facts["ID"], facts.get("VERSION_ID") or facts.get("VERSION_CODENAME", "")
+
+
+def host_target() -> Target:
+    """The host's own distro, as something to make a root of."""
+    distro, release = host_release()
+    if distro not in DISTROS:
+        raise UsageError(
+            f"a root of this machine's distro, {distro}, cannot be made", "try --root clean"
+        )
+    numbers = {codename: number for number, codename in DISTROS[distro].codenames.items()}
+    return Target("host", distro, numbers.get(release, release), (host_arch(),))
+
+
+@functools.cache
+def installed_packages(folder: Path) -> Mapping[str, str]:
+    """Read from dpkg's database, which is ten times quicker than asking dpkg-query."""
+    status = folder / "var/lib/dpkg/status"
+    text = status.read_bytes() if status.exists() else b""
+    others = rb"\n(?:.+\n)*?"
+    fields = (rb"Package: (\S+)", rb"Status: \w+ ok installed", rb"Architecture: (\S+)")
+    found = re.findall(others.join((*fields, rb"Version: (\S+)")), text)
+    return {(name + b":" + arch).decode(): version.decode() for name, arch, version in found}
+
+
+def distro_path() -> str:
+    """The PATH without Python environments, so that packages are made by the distro's meson."""
+    ours = {sysconfig.get_path("scripts"), sysconfig.get_path("scripts", "posix_user")}
+
+    def is_python(folder: Path) -> bool:
+        markers = (folder.parent / "pyvenv.cfg", folder.parent / "conda-meta")
+        return str(folder) in ours or folder.name == "shims" or any(map(os.path.exists, markers))
+
+    folders = [Path(folder) for folder in os.get_exec_path() if os.path.isabs(folder)]
+    system = SYSTEM_PATH.split(":")
+    return ":".join(str(f) for f in folders if str(f) in system or not is_python(f))
+
+
+def missing_tools(jobs: Iterable[str]) -> list[Tool]:
+    path = distro_path()
+    tools = dict.fromkeys(tool for job in jobs for tool in TOOLS[job])
+    return [tool for tool in tools if not shutil.which(tool.program, path=path)]
+
+
+def require_tools(*jobs: str) -> None:
+    if missing := missing_tools(jobs):
+        names = ", ".join(f"{tool.program} (package {tool.package})" for tool in missing)
+        everyday = {*jobs} <= {"build", "deb", "rpm"}
+        hint = f"run: buildkit doctor --install{'' if everyday else ' --all'}"
+        raise MissingTool(f"missing tools: {names}", hint)

@@ -1,0 +1,1 @@
+"""A project on disk: its rendered files, its sources and its work folders."""

@@ -1,0 +1,115 @@
+# Rendered by buildkit from buildkit.toml. Edit that file, then run: buildkit render
+
+# Choose a profile with --define 'build_profile <name>'. The default is release.
+%if "%{?unit_test}" == "1"
+%if "%{?build_profile}" != "" && "%{?build_profile}" != "ci"
+%{error:two profiles at once: %{build_profile} and ci}
+%endif
+%global build_profile ci
+%endif
+%if "%{?unit_test}" != "" && "%{?unit_test}" != "0" && "%{?unit_test}" != "1"
+%{error:unit_test must be 0 or 1}
+%endif
+%if "%{?build_profile}" == ""
+%global build_profile release
+%endif
+%if "%{build_profile}" != "release" && "%{build_profile}" != "ci"
+%{error:unknown build profile %{build_profile}; the profiles are: release ci}
+%endif
+
+# Packages of any other profile sort below the release.
+%if "%{build_profile}" == "ci"
+%global profile_suffix ~ci
+%endif
+
+Name:           nncore
+Version:        0.1.0
+Release:        1%{?host_suffix}%{?profile_suffix}
+Summary:        Small neural network runtime - shared library
+License:        Apache-2.0
+Packager:       nncore developers <nncore@example.org>
+Source0:        %{name}-%{version}.tar.gz
+BuildRequires:  meson >= 0.61
+BuildRequires:  pkgconfig
+BuildRequires:  flatbuffers-devel
+BuildRequires:  gtest-devel >= 1.10
+BuildRequires:  pkgconfig(jsoncpp)
+
+%description
+nncore runs TensorFlow Lite models in float32, uint8 and int8, and trains
+a small head on a frozen backbone, on the device.
+
+This package holds the shared library.
+
+%package devel
+Summary:        Small neural network runtime - development files
+Requires:       nncore = %{version}-%{release}
+
+%description devel
+nncore runs TensorFlow Lite models in float32, uint8 and int8, and trains
+a small head on a frozen backbone, on the device.
+
+This package holds the development files.
+
+%package tools
+Summary:        Small neural network runtime - programs
+Requires:       nncore = %{version}-%{release}
+
+%description tools
+nncore runs TensorFlow Lite models in float32, uint8 and int8, and trains
+a small head on a frozen backbone, on the device.
+
+This package holds the programs.
+
+%prep
+%setup -q
+
+%build
+export CFLAGS="${CFLAGS:-%{optflags}}" CXXFLAGS="${CXXFLAGS:-%{optflags}}"
+%if "%{build_profile}" == "release"
+set -- \
+    -Denable-debug=false \
+    -Dreduce-tolerance=true \
+    -Denable-logging=false
+%endif
+%if "%{build_profile}" == "ci"
+set -- \
+    -Denable-debug=true \
+    -Dreduce-tolerance=false \
+    -Denable-logging=true
+%endif
+LC_ALL=C.UTF-8 meson setup obj-rpm native --buildtype=plain --wrap-mode=nodownload \
+    --prefix=%{_prefix} --libdir=%{_libdir} --libexecdir=%{_libexecdir} \
+    --sysconfdir=%{_sysconfdir} --localstatedir=%{_localstatedir} \
+    %{?meson_cross_file:--cross-file=%{meson_cross_file}} "$@"
+ninja -C obj-rpm -v %{?_smp_mflags}
+
+%install
+meson install -C obj-rpm --no-rebuild --destdir %{buildroot}
+
+%check
+meson test -C obj-rpm --print-errorlogs %{?meson_test_args}
+
+%post -p /sbin/ldconfig
+
+%postun -p /sbin/ldconfig
+
+%files
+%{?tizen_version_major:%manifest packaging/%{name}.manifest}
+%license LICENSE
+%{_libdir}/lib*.so.*
+
+%files devel
+%{?tizen_version_major:%manifest packaging/%{name}.manifest}
+%license LICENSE
+%{_includedir}/*
+%{_libdir}/{lib*.so,lib*.a,pkgconfig/*.pc}
+
+%files tools
+%{?tizen_version_major:%manifest packaging/%{name}.manifest}
+%license LICENSE
+/usr/{bin/*,share/man/man1/*}
+
+%changelog
+* Sat Jan 02 2027 nncore developers <nncore@example.org> - 0.1.0-1
+- Initial packaging.

@@ -1,0 +1,180 @@
+"""Runs meson's tests without the skipped ones, then the project's own test commands.
+
+Other arguments go to `meson test`. What was skipped and run is recorded beside meson's logs.
+"""
+
+from __future__ import annotations
+
+import argparse
+import fnmatch
+import glob
+import json
+import os
+import re
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+from typing import Any
+
+SETTINGS: dict[str, Any] = {}
+
+
+def read_log(build: Path, name: str) -> list[dict[str, Any]]:
+    log = build / "meson-logs" / f"{name}.json"
+    return [json.loads(line) for line in log.read_bytes().splitlines()] if log.exists() else []
+
+
+def plain_name(entry: dict[str, Any], names: list[str]) -> str:
+    """meson's log puts the project and the suites before a test's name."""
+    fitting = [name for name in names if re.search(rf"(^|:| / ){re.escape(name)}$", entry["name"])]
+    return max(fitting, key=len, default=str(entry["name"]))
+
+
+def select(names: list[str]) -> list[str]:
+    """meson cannot exclude a test, so the others are named. From 1.2 on, names are globs."""
+    version = subprocess.check_output(["meson", "--version"], text=True)
+    globs = [int(part) for part in version.split(".")[:2]] >= [1, 2]
+    return [f":{glob.escape(name) if globs else name}" for name in names]
+
+
+def case_patterns(args: argparse.Namespace) -> dict[str, str]:
+    """Each glob over gtest cases, with the argument that gave it."""
+    patterns = {pattern: f"--skip-case={pattern}" for pattern in args.skip_case}
+    for path in args.skip_list:
+        for line in Path(path).read_text(encoding="utf-8-sig").splitlines():
+            if line.partition("#")[0].strip():
+                patterns[line.partition("#")[0].strip()] = f"--skip-list={path}"
+    return patterns
+
+
+def filtered_cases(build: Path, names: list[str], env: dict[str, str]) -> list[tuple[str, str]]:
+    """gtest does not mention what its filter leaves out, so ask each program for its list."""
+    ran = {
+        plain_name(entry, names): entry.get("stdout", "") for entry in read_log(build, "testlog")
+    }
+    programs = [name for name, output in ran.items() if "[==========]" in output]
+    if not programs:
+        return []
+    listing = ["--no-rebuild", "--logbase=cases", "--test-args=--gtest_list_tests"]
+    command = ["meson", "test", "-C", str(build), *listing, *select(programs)]
+    subprocess.run(command, env=env, stdout=subprocess.DEVNULL, check=False)
+    cases = []
+    for entry in read_log(build, "cases"):
+        test, suite = plain_name(entry, names), ""
+        started = set(re.findall(r"\[ RUN +\] (\S+)", ran[test]))
+        for line in entry.get("stdout", "").splitlines():
+            word = line.partition("#")[0].strip()
+            if not line.startswith(" "):
+                suite = word
+            elif suite.endswith(".") and suite + word not in started:
+                cases.append((test, suite + word))
+    return cases
+
+
+def run_command(command: dict[str, Any], env: dict[str, str], factor: float) -> dict[str, Any]:
+    started = time.time()
+    child = subprocess.Popen(
+        ["sh", "-ec", command["run"]],
+        cwd=command["folder"],
+        env={**env, **expanded(command["env"], env)},
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        start_new_session=True,
+    )
+    try:
+        output = child.communicate(timeout=command["timeout"] * factor)[0]
+        result = {0: "OK", 77: "SKIP"}.get(child.returncode, "FAIL")
+    except subprocess.TimeoutExpired:
+        os.killpg(child.pid, signal.SIGKILL)
+        output, result = child.communicate()[0], "TIMEOUT"
+    sys.stdout.buffer.write(output + f"{command['name']}: {result}\n".encode())
+    sys.stdout.flush()
+    return {
+        "name": command["name"],
+        "result": result,
+        "stdout": output.decode(errors="replace"),
+        "starttime": started,
+        "duration": time.time() - started,
+    }
+
+
+def expanded(variables: dict[str, str], env: dict[str, str]) -> dict[str, str]:
+    return {
+        name: value.replace("{builddir}", env["BUILD_DIR"]).replace(
+            "{sourcedir}", env["SOURCE_DIR"]
+        )
+        for name, value in variables.items()
+    }
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__, allow_abbrev=False)
+    parser.add_argument("-C", dest="build", type=Path, required=True)
+    parser.add_argument("--timeout-multiplier", type=float, default=1)
+    for flag in (
+        "--skip-test",
+        "--skip-case",
+        "--skip-list",
+        "--only-test",
+        "--only-case",
+        "--command",
+    ):
+        parser.add_argument(flag, action="append", default=[])
+    args, meson_args = parser.parse_known_args()
+    build = args.build.resolve()
+    env = {name: value for name, value in os.environ.items() if not name.startswith("GTEST_")}
+    env.update(BUILD_DIR=str(build), SOURCE_DIR=os.path.abspath(SETTINGS["source"]))
+    env.update(expanded(SETTINGS["env"], env))
+
+    # Building first brings the list of tests up to date, and the commands need it anyway.
+    if subprocess.call(["ninja", "-C", str(build)]):
+        return 1
+    tests = json.loads((build / "meson-info" / "intro-tests.json").read_bytes())
+    names = list(dict.fromkeys(test["name"] for test in tests))
+    skipped = [
+        {"test": name, "case": "", "pattern": pattern, "by": f"--skip-test={pattern}"}
+        for name in names + args.command
+        for pattern in args.skip_test
+        if fnmatch.fnmatchcase(name, pattern)
+    ]
+    left_out = {skip["test"] for skip in skipped}
+    wanted = [name for name in names if name not in left_out and name in (args.only_test or names)]
+    patterns = case_patterns(args)
+    case_filter = ":".join(args.only_case) + "-" * bool(patterns) + ":".join(patterns)
+    filtered = {**env, "GTEST_FILTER": case_filter} if case_filter else env
+
+    failed = False
+    if wanted:  # given no name, meson would run them all
+        meson_args += [f"--timeout-multiplier={args.timeout_multiplier}"]
+        meson_args += select(wanted) if wanted != names else []
+        failed = bool(
+            subprocess.call(["meson", "test", "-C", str(build), *meson_args], env=filtered)
+        )
+    if wanted and patterns:
+        skipped += [
+            {"test": test, "case": case, "pattern": pattern, "by": patterns[pattern]}
+            for test, case in filtered_cases(build, names, env)
+            for pattern in patterns
+            if fnmatch.fnmatchcase(case, pattern)
+        ]
+    commands = [
+        run_command(SETTINGS["commands"][name], filtered, args.timeout_multiplier)
+        for name in args.command
+        if name not in left_out
+    ]
+
+    used = {skip["pattern"] for skip in skipped}
+    unmatched = [pattern for pattern in [*args.skip_test, *patterns] if pattern not in used]
+    record = {"skipped": skipped, "unmatched": unmatched, "commands": commands}
+    (build / "meson-logs" / "run-tests.json").write_text(json.dumps(record))
+    print(f"Skipped by the skip list: {len({(skip['test'], skip['case']) for skip in skipped})}")
+    for pattern in unmatched:
+        print(f"Skip entry that matches nothing: {pattern!a}")
+    return int(failed or any(command["result"] in ("FAIL", "TIMEOUT") for command in commands))
+
+
+if __name__ == "__main__":
+    sys.exit(main())
