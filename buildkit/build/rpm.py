@@ -49,6 +49,8 @@ class Rpm(Packager):
             "_buildhost": "buildkit",
             "use_source_date_epoch_as_buildtime": "1",
             "clamp_mtime_to_source_date_epoch": "1",
+            # Debian 12's copy of this script needs bash but asks for sh, and then does nothing.
+            "__brp_compress": "bash %{_rpmconfigdir}/brp-compress",
             "_empty_manifest_terminate_build": "0",
         }
         if self.on_host:

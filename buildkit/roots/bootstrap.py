@@ -121,6 +121,7 @@ def _command(recipe: Recipe, archive: Path, keys: str) -> list[str]:
         "--variant=apt",
         f"--architectures={','.join(dict.fromkeys((native.deb, arch.deb)))}",
         f"--keyring={keys}",
+        "--dpkgopt=force-unsafe-io",  # a root that a crash spoils is never used
         *["--include=ca-certificates"] * any("https://" in line for line in sources),
         '--essential-hook=mkdir -p "$1/etc/apt/trusted.gpg.d"',
         f"--essential-hook=sync-in {shlex.quote(keys)} /etc/apt/trusted.gpg.d",
