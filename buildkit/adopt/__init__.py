@@ -1,0 +1,1 @@
+"""Bringing an existing project to buildkit: init, audit and import."""
