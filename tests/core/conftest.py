@@ -1,0 +1,42 @@
+import os
+import sys
+from pathlib import Path
+
+import pytest
+from core_support import Command, build, call
+
+# The tests and the benchmark generate their models with the same module.
+sys.path.append(str(Path(__file__).parents[2] / "benchmarks/core"))
+
+
+@pytest.fixture(scope="session")
+def release_build(tmp_path_factory):
+    """A build folder, installed under `prefix` inside it. NNCORE_TEST_BUILD names one to reuse."""
+    if reused := os.environ.get("NNCORE_TEST_BUILD"):
+        folder = Path(reused)
+    else:
+        folder = build(tmp_path_factory.mktemp("release"), ["--prefix=/prefix", "--libdir=lib"])
+    call("meson", "install", "-C", folder, "--destdir", folder)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def prefix(release_build):
+    return release_build / "prefix"
+
+
+@pytest.fixture
+def nncore(prefix, tmp_path):
+    return Command(prefix, tmp_path)
+
+
+@pytest.fixture(scope="session")
+def kernel_sets(prefix):
+    return Command(prefix, prefix).json("info")["kernels"]
+
+
+@pytest.fixture(scope="session")
+def shared_data():
+    if not (folder := os.environ.get("NNCORE_TEST_DATA")):
+        pytest.skip("NNCORE_TEST_DATA is not set")
+    return Path(folder)
