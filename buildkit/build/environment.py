@@ -10,6 +10,7 @@ from buildkit.roots.host import SYSTEM_PATH
 from buildkit.system.files import cache_folder
 
 FLAG_VARIABLES = ("CPPFLAGS", "CFLAGS", "CXXFLAGS", "LDFLAGS")
+_FAKETIME = "/usr/$LIB/faketime/libfaketime.so.1"  # the loader fills in $LIB
 _CLEARED = re.compile(
     r"(DEB|DH|DPKG|RPM|GTEST|LC)_\w+|LANG(UAGE)?|MAKEFLAGS|MAKEFILES|MFLAGS|MAKELEVEL|DESTDIR"
     r"|MESON_TEST\w+|NINJA\w*|VIRTUAL_ENV|PYTHONHOME|GIT_(DIR|WORK_TREE|INDEX_FILE)|EXE_WRAPPER"
@@ -48,6 +49,8 @@ def base_environment(job: Job, path: str) -> dict[str, str]:
         env.setdefault("DISTCC_DIR", str(Path.home() / ".distcc"))
     env.update(LC_ALL="C.UTF-8", MESON_TESTTHREADS=str(job.jobs))
     env["CCACHE_DIR"] = str(job.root.path(ccache_folder()))
+    if days := job.request.days_ahead:
+        env.update(LD_PRELOAD=_FAKETIME, FAKETIME=f"+{days}d", NO_FAKE_STAT="1")
     if not job.request.cache:
         env["CCACHE_DISABLE"] = "1"
     # meson adds ccache by itself only to a compiler that it chose.

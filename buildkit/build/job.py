@@ -34,6 +34,7 @@ class Request(NamedTuple):
     defines: Sequence[str] = ()  # -D on the command line
     retry_skipped: bool = False
     verbose: bool = False
+    days_ahead: int = 0  # how far the build's clock is set forward, to test reproducibility
 
 
 class Run:

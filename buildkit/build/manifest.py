@@ -6,12 +6,15 @@ from typing import Any
 
 from buildkit.build.dist import MANIFEST_FORMAT
 from buildkit.build.environment import relevant_variables
+from buildkit.build.mesondir import introspect
 from buildkit.build.packager import Packager
 from buildkit.errors import Failure
 from buildkit.model.results import Artifact, tally
 from buildkit.system.files import file_digest
 
 _DEBUG_SUFFIXES = ("-dbgsym", "-debuginfo", "-debugsource")
+# Of meson's own options, those that can make a release build into something else.
+_TELLING = {"buildtype", "debug", "optimization", "b_coverage", "b_ndebug", "b_sanitize"}
 
 
 def artifacts_of(packager: Packager, packages: Mapping[Path, str]) -> list[Artifact]:
@@ -33,6 +36,20 @@ def artifacts_of(packager: Packager, packages: Mapping[Path, str]) -> list[Artif
     )
 
 
+def _as_configured(packager: Packager) -> dict[str, Any]:
+    """What meson really had. A template or a hand-kept file can make it differ from the config."""
+    named = _TELLING | {*packager.job.project.settings}
+    options = introspect(packager.build, "buildoptions")
+    return {
+        "options": {
+            o["name"]: o["value"] for o in options if o["section"] == "user" or o["name"] in named
+        },
+        "dependencies": {
+            found["name"]: found["version"] for found in introspect(packager.build, "dependencies")
+        },
+    }
+
+
 def manifest_of(packager: Packager, artifacts: Sequence[Artifact]) -> dict[str, Any]:
     job = packager.job
     variant, options = job.variant, job.project.options_for(job.variant)
@@ -50,6 +67,7 @@ def manifest_of(packager: Packager, artifacts: Sequence[Artifact]) -> dict[str, 
         "root": "clean" if job.request.clean_root else "host",
         "host": f"{job.root.distro} {job.root.release}" if packager.on_host else None,
         "options": {name: setting.value for name, setting in options.items()},
+        "meson": _as_configured(packager),
         "environment": relevant_variables(job),
         "tests": None if job.tests is None else tally(job.tests),
         "packages": [artifact._asdict() for artifact in artifacts],

@@ -7,12 +7,13 @@ from buildkit.build.environment import ccache_folder
 from buildkit.build.job import Job
 from buildkit.errors import UsageError
 from buildkit.facts.tools import TOOLS
-from buildkit.model.conditions import Target, Variant, holding
+from buildkit.model.conditions import Variant, holding
 from buildkit.model.project import Project
 from buildkit.render.debian import clauses, tool_dependencies
 from buildkit.roots.bootstrap import Recipe, ensure_root, read_keys
 from buildkit.roots.host import host_arch, host_target, require_tools
 from buildkit.roots.sandbox import EMULATOR, Sandbox
+from buildkit.workspace.workspace import Workspace
 
 # How much longer a test may take under qemu.
 EMULATION_SLOWDOWN = 10
@@ -26,32 +27,28 @@ def build_dependencies(project: Project, variant: Variant) -> list[str]:
 
 def recipe_for(job: Job) -> Recipe | None:
     """None for a build on the host. A cross build always has a root, for its foreign libraries."""
-    project, variant = job.project, job.variant
-    if job.request.clean_root:
-        if variant.target.format == "rpm":
-            hint = "gbs is Tizen's clean root, and it only packages: use buildkit package"
-            raise UsageError(f"{job.request.verb} cannot run in a Tizen root", hint)
-        target, others = variant.target, []
-    elif job.is_cross:
-        # One root serves both formats.
-        target, others = (
-            host_target(),
-            [t.package for t in TOOLS["rpm"] if project.first_target("rpm")],
-        )
-    else:
-        return None
-    *tools, pkg_config = tool_dependencies(project, _debian_target(job, target))
+    clean = job.request.clean_root
+    if clean and job.variant.target.format == "rpm":
+        hint = "gbs is Tizen's clean root, and it only packages: use buildkit package"
+        raise UsageError(f"{job.request.verb} cannot run in a Tizen root", hint)
+    return root_recipe(job.workspace, job.variant, clean) if clean or job.is_cross else None
+
+
+def root_recipe(workspace: Workspace, variant: Variant, clean: bool) -> Recipe:
+    """A root of the variant's own distro if `clean`, and else of the host's."""
+    project, target = workspace.project, variant.target if clean else host_target()
+    # One cross root serves both formats.
+    with_rpm = not clean and variant.arch != host_arch() and project.first_target("rpm")
+    others = [tool.package for tool in TOOLS["rpm"] if with_rpm]
+    debian = variant.target if variant.target.format == "deb" else target
+    *tools, pkg_config = tool_dependencies(project, debian)
     return Recipe(
         target,
         variant.arch,
-        ("build-essential", "ccache", *tools, *others),
+        ("build-essential", "ccache", "libfaketime", *tools, *others),
         (pkg_config, *build_dependencies(project, variant)),
-        read_keys(target, job.workspace.folder),
+        read_keys(target, workspace.folder),
     )
-
-
-def _debian_target(job: Job, fallback: Target) -> Target:
-    return job.variant.target if job.variant.target.format == "deb" else fallback
 
 
 def enter_root(job: Job, mounts: Mapping[str, Path]) -> None:

@@ -13,6 +13,11 @@ _CFLAGS = "-g -O2 -fstack-protector-strong -Wformat -Werror=format-security -D_F
 _LDFLAGS = "-Wl,-z,relro -Wl,-z,now"
 # Before rpm 4.20, each distro hooks its debug packages into %install like this.
 _DEBUG_HOOK = "%{debug_package}\\\n%%install\\\n%{nil}"
+REPRODUCIBLE = {
+    "_buildhost": "buildkit",
+    "use_source_date_epoch_as_buildtime": "1",
+    "clamp_mtime_to_source_date_epoch": "1",
+}
 
 
 class Rpm(Packager):
@@ -46,11 +51,11 @@ class Rpm(Packager):
             "_smp_mflags": f"-j{job.jobs}",
             "_smp_build_ncpus": str(job.jobs),
             "_binary_payload": "w6.gzdio",
-            "_buildhost": "buildkit",
-            "use_source_date_epoch_as_buildtime": "1",
-            "clamp_mtime_to_source_date_epoch": "1",
+            **REPRODUCIBLE,
             # Debian 12's copy of this script needs bash but asks for sh, and then does nothing.
             "__brp_compress": "bash %{_rpmconfigdir}/brp-compress",
+            # Debian's takes the x bit from libraries, and rpm then makes no build-id link for them.
+            "__brp_elfperms": "true",
             "_empty_manifest_terminate_build": "0",
         }
         if self.on_host:

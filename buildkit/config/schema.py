@@ -282,6 +282,34 @@ class Github(Table):
     runs_on: v.Phrase = key("The runner's label.", "ubuntu-24.04")
 
 
+class Accept(Table):
+    """A finding of `verify` that you accept."""
+
+    code: v.Phrase = key("The finding's code, or a glob over codes.")
+    place: v.Phrase = key("A glob over its place.", "*")
+    reason: v.Phrase = key("Shown in every report.")
+
+
+class Verify(Table):
+    """How packages are checked."""
+
+    consumer: v.PlainPath = key(
+        "A C or C++ program to build and run against the installed packages. Default: one that "
+        "includes every header.",
+        "",
+    )
+    accept: list[Accept] = key("Accepted findings.", [])
+
+
+class Release(Table):
+    """How releases are cut."""
+
+    folder: v.ProjectPath = key("Where releases and their repositories are kept.", "releases")
+    key_: v.Line = key("The GPG key's fingerprint. Default: the maintainer's, or the only one.", "")
+    tag_prefix: v.Line = key("What precedes the version in a git tag.", "v")
+    ppa: v.Line = key("`ppa:owner/name`, for the upload commands that are printed.", "")
+
+
 class Config(Table):
     """buildkit.toml"""
 
@@ -303,4 +331,6 @@ class Config(Table):
     sources: list[Source] = []
     tests: Tests | None = None
     github: Github | None = None
+    verify: Verify | None = None
+    release: Release | None = None
     unmanaged: list[v.ProjectPath] = key("The same as `project.unmanaged`.", [])

@@ -26,6 +26,15 @@ TOOLS = {
     "speed": _tools("ccache", "git"),
     "coverage": _tools("gcovr"),
     "roots": _tools("mmdebstrap", "bwrap=bubblewrap", "newuidmap=uidmap"),
+    "lintian": _tools("lintian"),
+    "rpmlint": _tools("rpmlint"),
+    "elf": _tools("readelf=binutils"),
+    "abi": _tools("abidiff=abigail-tools", "readelf=binutils"),
+    "install": _tools("unshare=util-linux", "mount", "bwrap=bubblewrap"),
+    "reproducible": _tools("faketime"),
+    "signing": _tools("gpg=gnupg"),
+    "deb-repository": _tools("apt-ftparchive=apt-utils"),
+    "rpm-repository": _tools("createrepo_c=createrepo-c", "rpmsign=rpm"),
     "cross": _tools("qemu-aarch64-static=qemu-user-static"),
 }
 

@@ -141,6 +141,19 @@ class Workflow(NamedTuple):
     runs_on: str
 
 
+class Acceptance(NamedTuple):
+    code: str  # a glob, as is `place`
+    place: str
+    reason: str
+
+
+class Releasing(NamedTuple):
+    folder: str
+    key: str
+    tag_prefix: str
+    ppa: str
+
+
 class Project(NamedTuple):
     name: str
     version: Version
@@ -173,6 +186,9 @@ class Project(NamedTuple):
     extra_sources: tuple[If[ExtraSource], ...]
     tests: Tests
     workflow: Workflow | None
+    consumer: str
+    accepted: tuple[Acceptance, ...]
+    releasing: Releasing
     origins: Mapping[str, str]  # for each key that the config left out, where its value came from
 
     def options_for(self, variant: Variant) -> dict[str, If[OptionValue]]:

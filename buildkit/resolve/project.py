@@ -6,7 +6,16 @@ import re
 from buildkit.config import schema
 from buildkit.errors import ConfigError
 from buildkit.model.conditions import ALWAYS, RELEASE, If, When
-from buildkit.model.project import Dependency, ExtraSource, Feature, Profile, Project, Workflow
+from buildkit.model.project import (
+    Acceptance,
+    Dependency,
+    ExtraSource,
+    Feature,
+    Profile,
+    Project,
+    Releasing,
+    Workflow,
+)
 from buildkit.model.versions import Version
 from buildkit.resolve.conditions import Conditions, parse_range, resolve_target
 from buildkit.resolve.dependencies import Dependencies
@@ -34,6 +43,9 @@ def resolve(config: schema.Config, inputs: Inputs) -> Project:
     paths = Paths(config.folders, conditions)
     options = declared_options(config, inputs)
     license_file = _license_file(written, inputs)
+    verify, release = config.verify or schema.Verify(), config.release or schema.Release()
+    if verify.consumer and not inputs.exists(verify.consumer):
+        raise ConfigError("verify.consumer", f"names {verify.consumer}, which does not exist")
     return Project(
         name=written.name,
         version=Version(written.version, written.revision, written.epoch),
@@ -66,6 +78,9 @@ def resolve(config: schema.Config, inputs: Inputs) -> Project:
         extra_sources=_extra_sources(config, conditions, inputs),
         tests=resolve_tests(config.tests or schema.Tests(), conditions, inputs),
         workflow=Workflow(config.github.install, config.github.runs_on) if config.github else None,
+        consumer=verify.consumer,
+        accepted=tuple(Acceptance(a.code, a.place, a.reason) for a in verify.accept),
+        releasing=Releasing(release.folder, release.key_, release.tag_prefix, release.ppa),
         origins=_origins(config, written_targets),
     )
 
