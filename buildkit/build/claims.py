@@ -55,6 +55,7 @@ def check_claims(job: Job, destdir: Path) -> None:
         for file in _claimed(job, package, installed, problems):
             owners[file].append(package.key)
     left_out = installed.under(i.value for i in holding(job.project.not_installed, job.variant))
+    unclaimed = []
     for file, keys in sorted(owners.items()):
         name = installed.layout.typed(file)
         if len(keys) > 1:
@@ -62,11 +63,25 @@ def check_claims(job: Job, destdir: Path) -> None:
         elif keys and file in left_out:
             problems.append(f"{name} is claimed by packages.{keys[0]} and by project.not-installed")
         elif not keys and file not in left_out and not _is_rpm_license(job, file):
-            problems.append(f"{name} is installed, but no package claims it")
+            unclaimed.append(name)
+    if unclaimed:
+        claimed = [installed.layout.typed(file) for file, keys in owners.items() if keys]
+        stray = _folded(unclaimed, claimed)
+        problems += [f"{name} is installed, but no package claims it" for name in stray]
     if problems:
         more = f" (and {len(problems) - 1} more)" if problems[1:] else ""
         hint = "adjust files, extra-files or exclude of a package, or project.not-installed"
         raise Failure(problems[0] + more, hint, "\n".join(problems[:30] * bool(more)))
+
+
+def _folded(unclaimed: list[InstallPath], claimed: list[InstallPath]) -> list[InstallPath]:
+    """A folder stands for its files where it has several, and no package takes any of them."""
+    shared = {folder for path in claimed for folder in path.parents}
+    groups: dict[InstallPath, list[InstallPath]] = {}
+    for path in unclaimed:
+        own = (f for f in path.parents if f not in shared and not f.is_system_folder)
+        groups.setdefault(next(own, path), []).append(path)
+    return [folder if paths[1:] else paths[0] for folder, paths in groups.items()]
 
 
 def _claimed(job: Job, package: Package, installed: _Installed, problems: list[str]) -> set[str]:

@@ -19,9 +19,9 @@ def report_coverage(job: Job, build: Path, env: Mapping[str, str]) -> None:
     folder = job.work / "coverage"
     remove(folder)
     folder.mkdir()
-    source = job.workspace.folder / job.project.source
+    source = job.sources / job.project.source
     command: list[str | Path] = ["gcovr", "--root", source, "--object-directory", build, build]
-    command += ["--exclude", re.escape(f"{job.work}/"), "--print-summary"]
+    command += ["--exclude", re.escape(f"{build}/"), "--print-summary"]
     command += ["--html-details", folder / "index.html", "--xml", folder / "cobertura.xml"]
     succeeded = job.execute(command, build, env)
     if not succeeded or not (lines := re.search(r"^lines: (.*)", job.log_text(), re.MULTILINE)):

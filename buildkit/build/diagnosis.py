@@ -46,6 +46,11 @@ def diagnose(job: Job, fallback: str) -> Failure:
     return Failure(fallback, detail=_readable(log.splitlines()[-15:]))
 
 
+def missing_dependency(log: str) -> str:
+    found = (re.search(pattern, log, re.M) for pattern, _, hint in _CAUSES if hint == _DECLARE)
+    return next((match[1] for match in found if match), "")
+
+
 def _readable(lines: list[str]) -> str:
     """Without compiler command lines, and ending where the tools only repeat that it failed."""
     text = "\n".join(line[:300] for line in lines if " -o " not in line or len(line) < 160)

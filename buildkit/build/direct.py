@@ -27,15 +27,18 @@ from buildkit.roots.host import require_tools
 from buildkit.roots.sandbox import EMULATOR
 from buildkit.system import process
 from buildkit.system.files import digest, remove, write_atomically
+from buildkit.workspace.staging import Snapshot, stage
 
 
 def build_and_test(job: Job) -> None:
-    build = job.work / "build"
+    build, project = job.work / "build", job.project
     with job.lock():
         job.stage("check", quiet=True)
         enter_root(job, {"build": job.work, "source": job.workspace.folder})
         if not job.root.isolated:
             require_tools("build")
+        if unpacking := holding(project.unpacking_commands, job.variant):
+            job.sources = job.work / "sources"  # the user's own tree is not ours to write to
         setup = _setup_command(job, build)
         if job.request.dry_run:
             job.notes.append(f"would run: {process.quote(setup)}")
@@ -43,6 +46,8 @@ def build_and_test(job: Job) -> None:
         job.stage("wait", quiet=True)
         with job.run.budget.share(job.variant.id) as job.jobs:
             env = _environment(job)
+            if unpacking:
+                _copy_and_unpack(job, [item.value for item in unpacking], env)
             _compile(job, build, setup, env)
             if job.runs_tests:
                 _test(job, build, env)
@@ -56,7 +61,7 @@ def _setup_command(job: Job, build: Path) -> list[str]:
     # As in a package: no optimisation from meson, which then leaves NDEBUG to the same rule.
     plain = ["--buildtype=plain"] * (not _sets_optimisation(job))
     cross = [f"--cross-file={job.root.path(job.work / 'cross.ini')}"] * job.is_cross
-    source = job.workspace.folder / project.source
+    source = job.sources / project.source
     folders = (str(job.root.path(folder)) for folder in (build, source))
     return ["meson", "setup", *folders, *plain, *cross, *(options | defines).values()]
 
@@ -100,6 +105,19 @@ def _own_tools(job: Job) -> Path:
             remove(folder / name)
             (folder / name).symlink_to(program)
     return folder
+
+
+def _copy_and_unpack(job: Job, commands: list[str], env: Mapping[str, str]) -> None:
+    record, entries = job.work / "sources-state", job.run.sources()
+    old = take_state(record)
+    extras = tuple(source.value.path for source in job.project.extra_sources)
+    packed = {path: entry for path, entry in entries.items() if path.startswith(extras)}
+    if old.get("packed") != packed:
+        remove(job.work / "build")  # unpacked files keep their old times, so ninja would miss it
+    staged, _ = stage(Snapshot(job.workspace.folder, entries, {}), job.sources, old.get("staged"))
+    if not job.execute(["sh", "-ec", "\n".join(commands)], job.sources, env):
+        raise diagnose(job, "the extra sources could not be put in place")
+    save_state(record, {"staged": staged, "packed": packed})
 
 
 def _compile(job: Job, build: Path, setup: list[str], env: Mapping[str, str]) -> None:
@@ -155,7 +173,7 @@ def _unseen_change(job: Job, state: Mapping[str, object]) -> bool:
 
 def _test(job: Job, build: Path, env: Mapping[str, str]) -> None:
     job.stage("test")
-    project, folder = job.project, job.workspace.folder
+    project = job.project
     testlog.forget_results(build)
     coverage = project.profiles[job.variant.profile].coverage
     for counts in build.rglob("*.gcda") if coverage else ():
@@ -170,7 +188,7 @@ def _test(job: Job, build: Path, env: Mapping[str, str]) -> None:
     if project.tests.need_runner:
         selection = (item.value for item in holding(project.tests.runner_arguments, job.variant))
         command = ["python3", TEST_RUNNER, *arguments, *selection]
-    succeeded = job.execute(command, folder, env)
+    succeeded = job.execute(command, job.sources, env)
     job.tests = testlog.read_results(job, build)
     testlog.raise_for_failures(job.tests)
     if not succeeded:

@@ -62,6 +62,7 @@ class Job:
         self.request = run.request
         self.work = self.workspace.work(variant)
         self.log = self.work / f"{self.request.verb}.log"
+        self.sources = self.workspace.folder  # what a direct build compiles
         self.root = Root()
         self.jobs = self.request.jobs
         self.tests: list[TestResult] | None = None

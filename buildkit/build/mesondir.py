@@ -9,6 +9,7 @@ from typing import Any
 
 from buildkit.build.job import Job
 from buildkit.errors import ConfigError
+from buildkit.model.versions import as_package_version
 
 _PATH = re.compile(r"""(?<![\w.-])(?:\.\./|/)(?:\$ |[^\s'"|:=,;$])+""")
 
@@ -42,7 +43,7 @@ def check_version(job: Job, build: Path) -> None:
     """Else the package would say one version, and its library and .pc file another."""
     theirs, version = introspect(build, "projectinfo")["version"], job.project.version
     release = re.split("[~+]", version.upstream)[0]
-    if theirs not in ("undefined", version.written, version.upstream, release):
+    if as_package_version(theirs) not in ("", version.written, version.upstream, release):
         raise ConfigError(
             "project.version",
             f"is {version.written}, but meson.build says {theirs}",

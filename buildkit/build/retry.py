@@ -20,9 +20,7 @@ def retry_skipped(job: Job, build: Path, runner: list[str], env: Mapping[str, st
             testlog.forget_results(build)
             cases = [f"--only-case={case}" for case in sorted(left) if case]
             command = [f"--command={test}"] * (test in commands)
-            job.execute(
-                [*runner, f"--only-test={test}", *command, *cases], job.workspace.folder, env
-            )
+            job.execute([*runner, f"--only-test={test}", *command, *cases], job.sources, env)
             entries = [
                 *testlog.log_entries(build),
                 *testlog.runner_record(build).get("commands", ()),

@@ -8,7 +8,7 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from buildkit.cli import building, housekeeping, inspecting, rendering
+from buildkit.cli import building, housekeeping, inspecting, rendering, starting
 from buildkit.errors import BuildkitError, Failure, Interrupted
 from buildkit.system import ui
 
@@ -20,6 +20,7 @@ app = typer.Typer(
 )
 
 for verb in (
+    starting.init,
     rendering.render,
     building.build,
     building.test,

@@ -37,8 +37,10 @@ SYSTEM_FOLDERS = {
     "lib/tmpfiles.d lib/udev lib/udev/rules.d src",
     "libdir": "cmake girepository-1.0 pkgconfig security",
     "datadir": "aclocal applications bash-completion bash-completion/completions dbus-1 dbus-1/* "
-    "gir-1.0 icons icons/hicolor icons/hicolor/* icons/hicolor/*/* licenses metainfo mime "
-    "mime/packages pixmaps pkgconfig zsh zsh/site-functions",
+    "gir-1.0 gtk-doc gtk-doc/html icons icons/hicolor icons/hicolor/* icons/hicolor/*/* "
+    "installed-tests licenses metainfo mime mime/packages pixmaps pkgconfig vala vala/vapi zsh "
+    "zsh/site-functions",
+    "libexecdir": "installed-tests",
     "mandir": "* */man*",
     "localedir": "* */LC_MESSAGES",
     "sysconfdir": "cron.d dbus-1 dbus-1/* default ld.so.conf.d logrotate.d pam.d profile.d "

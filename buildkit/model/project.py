@@ -199,6 +199,17 @@ class Project(NamedTuple):
     def packages_for(self, variant: Variant) -> list[Package]:
         return [package for package in self.packages.values() if package.when.holds(variant)]
 
+    @property
+    def unpacking_commands(self) -> list[If[str]]:
+        """Shell commands that put the extra sources in place."""
+        commands = []
+        for item in self.extra_sources:
+            path, unpack_to, copy_to = item.value
+            if folder := unpack_to or copy_to:
+                action = f"tar -xf {path} -C" if unpack_to else f"cp -pR {path}"
+                commands.append(If(f"mkdir -p {folder} && {action} {folder}", item.when))
+        return commands
+
     def first_target(self, format: Format) -> Target | None:
         """The target whose files are committed."""
         return next((target for target in self.targets.values() if target.format == format), None)

@@ -31,5 +31,11 @@ class Version(NamedTuple):
         return self._replace(revision=self.revision + suffix)
 
 
+def as_package_version(text: str) -> str:
+    """meson's version without what no package version may hold: v1_2 is 1.2. Empty if none."""
+    found = re.search(r"\d[A-Za-z0-9]*([.+~_-][A-Za-z0-9]+)*", text)
+    return found[0].replace("_", ".") if found else ""
+
+
 def profile_suffix(profile: str) -> str:
     return "" if profile == RELEASE else "~" + re.sub("[-_]", ".", profile)

@@ -67,6 +67,17 @@ def script(text: str) -> str:
     return "eval '" + markers.sub("''", text.replace("'", "'\\''")) + "'"
 
 
+def toml(value: object) -> str:
+    """A value on one line."""
+    if isinstance(value, dict):
+        keys = (key if re.fullmatch(r"[\w-]+", key, re.ASCII) else toml(key) for key in value)
+        pairs = (f"{key} = {toml(item)}" for key, item in zip(keys, value.values(), strict=True))
+        return f"{{ {', '.join(pairs)} }}"
+    if isinstance(value, list | tuple):
+        return f"[{', '.join(map(toml, value))}]"
+    return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")
+
+
 def workflow(text: str) -> str:
     """A YAML string in which GitHub evaluates nothing."""
     return json.dumps(text.replace("${{", "${{ '${{' }}"), ensure_ascii=False)

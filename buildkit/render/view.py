@@ -81,11 +81,4 @@ class View(ABC):
 
     @property
     def source_commands(self) -> list[If[str]]:
-        """Puts the extra sources in place."""
-        commands = []
-        for item in self.here(self.project.extra_sources):
-            path, unpack_to, copy_to = item.value
-            if folder := unpack_to or copy_to:
-                action = f"tar -xf {path} -C" if unpack_to else f"cp -pR {path}"
-                commands.append(If(f"mkdir -p {folder} && {action} {folder}", item.when))
-        return commands
+        return self.here(self.project.unpacking_commands)

@@ -2,7 +2,6 @@
 
 import json
 import posixpath
-import sys
 import tempfile
 from collections.abc import Mapping
 from pathlib import Path
@@ -47,8 +46,8 @@ def introspect_options(file: str, text: str) -> dict[str, Option]:
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "meson.build").write_text("project('options')\n")
         Path(folder, "meson_options.txt").write_text(text, encoding="utf-8")
-        command = [sys.executable, "-m", "mesonbuild.mesonmain", "introspect", "--buildoptions"]
-        done = process.capture([*command, "meson.build"], cwd=Path(folder), check=False)
+        command = [*process.OWN_MESON, "introspect", "--buildoptions", "meson.build"]
+        done = process.capture(command, cwd=Path(folder), check=False)
     if done.returncode:
         raise UsageError(f"meson cannot read {file}", detail=(done.stdout + done.stderr).strip())
     found = (item for item in json.loads(done.stdout) if item["section"] == "user")

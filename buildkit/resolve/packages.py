@@ -70,12 +70,13 @@ class Packages:
         label = defaults.label.format(key=key)
         about = paragraphs(self.project.description) or self.project.summary
         contents = "is a metapackage" if role == "meta" else f"holds the {label}"
+        labelled = f"{self.project.summary} - {label}"
         independent = written.arch_independent
         package = Package(
             key=key,
             role=role,
             names=self.siblings[key].names,
-            summary=written.summary or f"{self.project.summary} - {label}",
+            summary=written.summary or (labelled if len(labelled) < 80 else self.project.summary),
             description=paragraphs(written.description) or f"{about}\n\nThis package {contents}.",
             section=written.section or defaults.section or self.project.section,
             when=self.siblings[key].when,

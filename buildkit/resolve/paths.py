@@ -12,7 +12,7 @@ from buildkit.resolve.conditions import Conditions, known
 
 _PATH = re.compile(r"(?:\{([\w-]+)\}(?=/|$)|(?=/))(.*)")
 # Spellings that no real path has, for the folders that differ between distros.
-_COMMON_LAYOUT = Layout("\0", "\0")
+COMMON_LAYOUT = Layout("\0", "\0")
 
 
 class Paths:
@@ -41,7 +41,7 @@ class Paths:
         if found[1]:
             start = self.folders[known(found[1], self.folders, key, "a typed folder")]
         # `{datadir}/man/x` and `/usr/share/man/x` are both `{mandir}/x`.
-        return _COMMON_LAYOUT.typed(start.join("/".join(parts)).on(_COMMON_LAYOUT))
+        return COMMON_LAYOUT.typed(start.join("/".join(parts)).on(COMMON_LAYOUT))
 
     def literal(self, text: str, key: str) -> InstallPath:
         if (path := self.glob(text, key)).widened.is_glob:

@@ -17,7 +17,7 @@ class RoleDefaults(NamedTuple):
 
 # fmt: off
 ROLES: dict[Role | None, RoleDefaults] = {
-    "runtime": RoleDefaults("{lib}{soversion}", "{name}", "shared library", "libs"),
+    "runtime": RoleDefaults("{soname}", "{name}", "shared library", "libs"),
     "dev": RoleDefaults("{lib}-dev", "{name}-devel", "development files", "libdevel", ("runtime",)),
     "tools": RoleDefaults("{name}-tools", "{name}-tools", "programs", "utils", ("runtime",)),
     "static": RoleDefaults("{lib}-static-dev", "{name}-devel-static", "static library", "libdevel",
@@ -37,10 +37,14 @@ def default_names(project: str, key: str, role: Role | None, soversion: str) -> 
     stem = key.replace("_", "-").removesuffix(f"-{role}")
     name = project if key == role or "{key}" in defaults.deb else f"{project}-{stem}"
     lib = name if name.startswith("lib") else f"lib{name}"
-    # Debian policy puts a hyphen between a name that ends in a digit and the soversion.
-    soversion = f"-{soversion}" if soversion and lib[-1].isdigit() else soversion
-    words = {"name": name, "lib": lib, "key": key.replace("_", "-"), "soversion": soversion}
+    soname = debian_library_name(lib, soversion)
+    words = {"name": name, "lib": lib, "key": key.replace("_", "-"), "soname": soname}
     return {"deb": defaults.deb.format(**words), "rpm": defaults.rpm.format(**words)}
+
+
+def debian_library_name(library: str, soversion: str) -> str:
+    """Debian policy puts a hyphen between a name that ends in a digit and the soversion."""
+    return library + "-" * bool(soversion and library[-1].isdigit()) + soversion
 
 
 def default_files(role: Role | None, versioned: bool, has_static: bool) -> list[list[str]]:

@@ -14,7 +14,11 @@ from buildkit.system import process
 
 
 def digest(data: bytes | str) -> str:
-    return hashlib.sha256(os.fsencode(data)).hexdigest()
+    return hashlib.sha256(_as_bytes(data)).hexdigest()
+
+
+def _as_bytes(data: bytes | str) -> bytes:
+    return data.encode(errors="surrogateescape") if isinstance(data, str) else data
 
 
 def file_digest(path: str | Path) -> str:
@@ -31,7 +35,7 @@ def write_atomically(path: Path, data: bytes | str, mode: int = 0o644) -> None:
     descriptor, temporary = tempfile.mkstemp(dir=path.parent, prefix=f".{path.name}.")
     try:
         with open(descriptor, "wb") as file:
-            file.write(data.encode(errors="surrogateescape") if isinstance(data, str) else data)
+            file.write(_as_bytes(data))
             os.fchmod(descriptor, mode)
         os.replace(temporary, path)
     except BaseException:

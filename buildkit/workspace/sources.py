@@ -26,10 +26,7 @@ _DEBHELPER_STATE = (
 def list_sources(workspace: Workspace, hashes: Hashes) -> dict[str, str]:
     """Each file's path, with `f:<hash>`, `x:<hash>` if executable, or `l:<target>` for a link."""
     folder, project = str(workspace.folder), workspace.project
-    paths = _from_git(folder)
-    if "meson.build" not in map(os.path.basename, paths):  # no repository, or one that ignores us
-        paths = list(_from_disk(folder))
-    paths += [CONFIG, *project.unmanaged, *filter(None, [project.license_file])]
+    paths = [*_own_files(folder), CONFIG, *project.unmanaged, *filter(None, [project.license_file])]
     for source in project.extra_sources:
         path = source.value.path
         paths += (
@@ -45,13 +42,26 @@ def list_sources(workspace: Workspace, hashes: Hashes) -> dict[str, str]:
     return dict(_entries(folder, [path for path in paths if not excluded.match(path)], hashes))
 
 
+def list_folder(folder: Path, hashes: Hashes) -> dict[str, str]:
+    """The same, for a project that has no config yet."""
+    return dict(_entries(str(folder), _own_files(str(folder)), hashes))
+
+
+def _own_files(folder: str) -> list[str]:
+    paths = _from_git(folder)
+    if "meson.build" not in map(os.path.basename, paths):  # no repository, or one that ignores us
+        return list(_from_disk(folder))
+    return paths
+
+
 def _entries(folder: str, paths: list[str], hashes: Hashes) -> Iterator[tuple[str, str]]:
     for path in paths:
         file = f"{folder}/{path}"
         try:
             status = os.lstat(file)
             if stat.S_ISLNK(status.st_mode):
-                if not os.path.exists(file) or _stays_inside(folder, path):
+                # A link to /dev/null, say, has no content to take.
+                if not (os.path.isfile(file) or os.path.isdir(file)) or _stays_inside(folder, path):
                     yield path, f"l:{os.readlink(file)}"
                     continue
                 status = os.stat(file)  # a staged copy could not follow it, so take the content

@@ -1,0 +1,1 @@
+"""`init`: a first config, from what meson knows about a project."""

@@ -1,0 +1,150 @@
+"""Divides the installed files among packages, and says that in as few rules as it can."""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Iterator
+from typing import Any
+
+from buildkit.model.paths import InstallPath
+from buildkit.model.project import Role
+from buildkit.resolve.paths import COMMON_LAYOUT
+from buildkit.resolve.roles import ROLES, debian_library_name, default_files, default_names
+
+Table = dict[str, Any]
+
+_LIBRARY = re.compile(r"\{libdir\}/(lib[^/]+?)\.so(?:\.(\d[\w.]*))?")
+# The first pattern that matches a path gives its package.
+_HOMES = {
+    "tests": r".*/installed-tests/.*",
+    "dev": r"\{includedir\}.*|.*/(pkgconfig|cmake|aclocal|gir-1\.0|vapi|man[23])/.*"
+    r"|\{libdir\}/.*\.(a|h|hpp)",
+    "doc": r"\{(docdir|infodir)\}.*|\{datadir\}/(gtk-doc|devhelp)/.*",
+    "python": r".*/(dist|site)-packages/.*",
+    "runtime": r"\{libdir\}/girepository.*",
+    "plugins": r"\{libdir\}/.*\.so",
+    "tools": r"\{datadir\}/(bash-completion|zsh|fish|applications)/.*",
+    "data": r"\{(datadir|localedir)\}.*",
+}
+_ORDER = ("runtime", "dev", "tools", "plugins", "python", "data", "doc", "tests")
+
+
+class Split:
+    def __init__(self, project: str, installed: Collection[InstallPath]) -> None:
+        self.project, self.installed = project, installed
+        self.soversions = _soversions(installed)
+        self.runtimes = self._runtime_keys()
+        self.files: dict[str, set[InstallPath]] = {}
+        for path in installed:
+            self.files.setdefault(self._home(path), set()).add(path)
+        self._crowds = Counter(_folders(path)[-1] for path in installed)
+        self._holders: dict[InstallPath, set[str]] = {}
+        for key, paths in self.files.items():
+            for folder in {folder for path in paths for folder in _folders(path)}:
+                self._holders.setdefault(folder, set()).add(key)
+
+    def tables(self) -> dict[str, Table]:
+        keys = sorted(self.files, key=lambda k: (_ORDER.index(k) if k in _ORDER else 0.5, k))
+        return {key: self._identity(key) | self._rules(key) | self._depends(key) for key in keys}
+
+    def _runtime_keys(self) -> dict[str, str]:
+        """Debian wants a package for each soname. Libraries without one go with the main one."""
+        own = f"lib{self.project.removeprefix('lib')}"
+        ranked = sorted(
+            self.soversions, key=lambda n: (not self.soversions[n], n != own, len(n), n)
+        )
+        keys = dict.fromkeys(ranked, "runtime")
+        for name in ranked[1:]:
+            if self.soversions[name]:
+                key = re.sub(r"[^a-z0-9+.]+", "-", name.lower()).removeprefix("lib").strip("-+.")
+                key = key.removeprefix(f"{self.project}-")
+                keys[name] = f"{key}-runtime" if key in (*_ORDER, *ROLES) else key
+        return keys
+
+    def _home(self, path: InstallPath) -> str:
+        if library := _LIBRARY.fullmatch(str(path)):
+            is_link_name = self.soversions[library[1]] and not library[2]
+            return "dev" if is_link_name else self.runtimes[library[1]]
+        homes = (key for key, pattern in _HOMES.items() if re.fullmatch(pattern, str(path), re.S))
+        return next(homes, "tools")
+
+    def _role(self, key: str) -> Role | None:
+        if key in self.runtimes.values():
+            return "runtime"
+        return "plugin" if key == "plugins" else next((role for role in ROLES if role == key), None)
+
+    def _library(self, key: str) -> str:
+        return next((name for name, home in self.runtimes.items() if home == key), "")
+
+    def _identity(self, key: str) -> Table:
+        role, library = self._role(key), self._library(key)
+        table: Table = {"role": role} if role and role != key else {}
+        if soversion := self.soversions.get(library):
+            table["soversion"] = int(soversion) if soversion.isdigit() else soversion
+            name = debian_library_name(re.sub("[^a-z0-9+.]", "-", library.lower()), soversion)
+            if name != default_names(self.project, key, role, soversion)["deb"]:
+                table["name"] = {"deb": name}
+        if key == "tools" and not self.runtimes:
+            table["name"] = self.project
+        if key == "python":
+            table["name"] = f"python3-{self.project}"
+        return table
+
+    def _depends(self, key: str) -> Table:
+        needed = []
+        if key == "dev":
+            needed = [home for home in dict.fromkeys(self.runtimes.values()) if home != "runtime"]
+        elif key == ("tools" if "tools" in self.files else "runtime"):
+            needed = ["data"]
+        elif key in ("tests", "python"):
+            needed = ["runtime"]
+        siblings = [f"@{sibling}" for sibling in needed if sibling in self.files]
+        return {"depends": siblings} if siblings else {}
+
+    def _rules(self, key: str) -> Table:
+        """The role's own rules stay wherever they fit."""
+        files, versioned = self.files[key], any(self.soversions.values())
+        matches = [
+            {path for text in globs for path in self._matches(text)}
+            for globs in default_files(self._role(key), versioned, has_static=False)
+        ]
+        if matches and all(matches) and (taken := set().union(*matches)) <= files:
+            rest = self._fold(key, files - taken)
+            return {"extra-files": rest} if rest else {}
+        return {"files": self._fold(key, files)}
+
+    def _matches(self, text: str) -> Iterator[InstallPath]:
+        folder, _, rest = text.replace("{name}", self.project).partition("/")
+        patterns = InstallPath(folder.strip("{}"), rest).regexes(COMMON_LAYOUT)
+        for path in self.installed:
+            names = path.on(COMMON_LAYOUT).split("/")[1 : len(patterns) + 1]
+            if len(names) == len(patterns) and all(map(re.fullmatch, patterns, names)):
+                yield path
+
+    def _fold(self, key: str, paths: set[InstallPath]) -> list[str]:
+        return sorted({str(self._rule(key, path)) for path in paths})
+
+    def _rule(self, key: str, path: InstallPath) -> InstallPath:
+        if library := _LIBRARY.fullmatch(str(path)):
+            return InstallPath("libdir", f"{library[1]}.so{'.*' * bool(library[2])}")
+        if path.folder == "localedir":
+            return InstallPath("localedir", f"*/LC_MESSAGES/{path.name}")
+        if path.folder == "unitdir":
+            return path  # a unit is enabled only if it is named
+        for folder in _folders(path):
+            if not folder.is_system_folder and self._holders[folder] == {key}:
+                return folder
+        parent = _folders(path)[-1]
+        is_ours = self._holders[parent] == {key} and parent.folder not in ("root", "prefix")
+        return parent.join("*") if is_ours and self._crowds[parent] > 2 else path
+
+
+def _soversions(installed: Collection[InstallPath]) -> dict[str, str]:
+    """Of libx.so.1 and libx.so.1.2.3, the shorter is the soname."""
+    endings: dict[str, list[str]] = {}
+    for library in filter(None, (_LIBRARY.fullmatch(str(path)) for path in installed)):
+        endings.setdefault(library[1], []).extend(filter(None, [library[2]]))
+    return {name: min(found, key=len, default="") for name, found in endings.items()}
+
+
+def _folders(path: InstallPath) -> list[InstallPath]:
+    return [InstallPath(path.folder), *path.parents]
