@@ -21,3 +21,9 @@ def tiny(tmp_path):
 def root_cache():
     """A cache that outlives the test run, since a root takes a minute to make."""
     return Path(os.environ.get("BUILDKIT_TEST_CACHE") or f"{cache_folder()}-tests")
+
+
+@pytest.fixture
+def echo(tmp_path):
+    """A project with many options that compiles nothing."""
+    return Project(tmp_path / "echo", "echo")
