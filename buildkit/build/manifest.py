@@ -12,7 +12,7 @@ from buildkit.errors import Failure
 from buildkit.model.results import Artifact, tally
 from buildkit.system.files import file_digest
 
-_DEBUG_SUFFIXES = ("-dbgsym", "-debuginfo", "-debugsource")
+DEBUG_SUFFIXES = ("-dbgsym", "-debuginfo", "-debugsource")
 # Of meson's own options, those that can make a release build into something else.
 _TELLING = {"buildtype", "debug", "optimization", "b_coverage", "b_ndebug", "b_sanitize"}
 
@@ -30,7 +30,7 @@ def artifacts_of(packager: Packager, packages: Mapping[Path, str]) -> list[Artif
             raise Failure(f"{file.name} does not have the version {version.full}", hint)
     return sorted(
         Artifact(
-            file.name, name, name.endswith(_DEBUG_SUFFIXES), file.stat().st_size, file_digest(file)
+            file.name, name, name.endswith(DEBUG_SUFFIXES), file.stat().st_size, file_digest(file)
         )
         for file, name in packages.items()
     )

@@ -41,7 +41,8 @@ def _absolute(build: Path, paths: set[str]) -> set[str]:
 
 def check_version(job: Job, build: Path) -> None:
     """Else the package would say one version, and its library and .pc file another."""
-    theirs, version = introspect(build, "projectinfo")["version"], job.project.version
+    theirs = introspect(build, "projectinfo")["version"]
+    version = job.project.version._replace(snapshot="")
     release = re.split("[~+]", version.upstream)[0]
     if as_package_version(theirs) not in ("", version.written, version.upstream, release):
         raise ConfigError(

@@ -8,7 +8,7 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from buildkit.cli import building, housekeeping, inspecting, rendering, starting
+from buildkit.cli import building, housekeeping, inspecting, releasing, rendering, starting
 from buildkit.errors import BuildkitError, Failure, Interrupted
 from buildkit.system import ui
 
@@ -25,6 +25,9 @@ for verb in (
     building.build,
     building.test,
     building.package,
+    releasing.verify,
+    releasing.bump,
+    releasing.release,
     inspecting.show,
     housekeeping.doctor,
     housekeeping.clean,

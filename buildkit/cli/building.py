@@ -1,5 +1,6 @@
 """The verbs build, test and package."""
 
+import os
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -77,6 +78,10 @@ def package(
     everything: flags.All = False,
     defines: Annotated[flags.Names, typer.Option("-D", hidden=True)] = None,
     no_tests: Annotated[bool, typer.Option("--no-tests", help="Do not run the tests.")] = False,
+    source: Annotated[
+        bool, typer.Option("--source", help="Make source packages instead, and compile nothing.")
+    ] = False,
+    snapshot: flags.Snapshot = False,
     root: flags.Root = flags.RootKind.host,
     jobs: flags.Jobs = None,
     no_cache: flags.NoCache = False,
@@ -93,7 +98,29 @@ def package(
             "-D applies only to build and test: a package must be rebuildable from committed files",
             "set the option in a profile of buildkit.toml",
         )
-    _run(context)
+    if source and (profile or arch or on or off):
+        raise UsageError("a source package serves every profile, architecture and feature")
+    (_package_sources if source else _run)(context)
+
+
+def _package_sources(context: typer.Context) -> None:
+    from buildkit.build.source import package_source
+    from buildkit.model.selection import known_names
+    from buildkit.workspace.workspace import open_workspace
+
+    given, workspace = context.params, open_workspace()
+    targets = workspace.project.targets
+    names = known_names(given["target"] or targets, targets, "target")
+    workspace = _render_first(workspace, context)
+    made = [] if given["dry_run"] else [package_source(workspace, targets[name]) for name in names]
+    if given["as_json"]:
+        sources = [{"id": one.id, "version": one.version, "files": one.files} for one in made]
+        ui.result_json({"ok": True, "sources": sources})
+    elif made:
+        rows = ([one.target.name, one.version, os.path.relpath(one.files[-1])] for one in made)
+        ui.table(["Target", "Version", "Source package, unsigned"], rows)
+    else:
+        ui.result(f"Would make source packages for {', '.join(names)}")
 
 
 def _run(context: typer.Context) -> None:
@@ -122,7 +149,7 @@ def _run(context: typer.Context) -> None:
     )
     workspace = open_workspace()
     variants = _variants(workspace, context)
-    _render_first(workspace, context)
+    workspace = _render_first(workspace, context)
     if request.verb == "package":
         from buildkit.build.package import package as work
     else:
@@ -141,7 +168,8 @@ def _variants(workspace: "Workspace", context: typer.Context) -> "list[Variant]"
     return [variant for variant in variants if variant.target == variants[0].target]
 
 
-def _render_first(workspace: "Workspace", context: typer.Context) -> None:
+def _render_first(workspace: "Workspace", context: typer.Context) -> "Workspace":
+    """Returns the workspace to build, which for a snapshot is not the one on disk."""
     from buildkit.cli.rendering import bring_up_to_date
     from buildkit.workspace.sync import plan
 
@@ -154,3 +182,8 @@ def _render_first(workspace: "Workspace", context: typer.Context) -> None:
     if changes:
         more = f" and {len(changes) - 4} more" if changes[4:] else ""
         ui.note(f"{action} {', '.join(change.path for change in changes[:4])}{more}")
+    if not given.get("snapshot"):
+        return workspace
+    from buildkit.release.snapshot import as_snapshot
+
+    return as_snapshot(workspace)

@@ -71,6 +71,9 @@ Force = Annotated[
     bool, typer.Option("--force", help="Overwrite edited and foreign files, keeping a backup.")
 ]
 NoCache = Annotated[bool, typer.Option("--no-cache", help="Build from nothing, without ccache.")]
+Snapshot = Annotated[
+    bool, typer.Option("--snapshot", help="Take a version from git that sorts between releases.")
+]
 Verbose = Annotated[bool, typer.Option("-v", "--verbose", help="Show the tools' output.")]
 Report = Annotated[
     str, typer.Option("--report", metavar="DIR", help="Write report.html and junit.xml there.")

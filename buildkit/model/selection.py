@@ -22,15 +22,15 @@ def select(
     project: Project, selection: Selection, host_arch: Arch, environ: Mapping[str, str]
 ) -> list[Variant]:
     """By default every target, for the host's architecture, in the release profile."""
-    targets = _known(selection.targets, project.targets, "target") or project.targets
+    targets = known_names(selection.targets, project.targets, "target") or project.targets
     arches = [
-        ARCH_BY_ANY_NAME[a] for a in _known(selection.arches, ARCH_BY_ANY_NAME, "architecture")
+        ARCH_BY_ANY_NAME[a] for a in known_names(selection.arches, ARCH_BY_ANY_NAME, "architecture")
     ]
-    profiles = _known(selection.profiles, project.profiles, "profile") or (
-        list(project.profiles) if selection.everything else [_switched_profile(project, environ)]
+    profiles = known_names(selection.profiles, project.profiles, "profile") or (
+        list(project.profiles) if selection.everything else [switched_profile(project, environ)]
     )
-    on = _known(selection.with_features, project.features, "feature")
-    off = _known(selection.without_features, project.features, "feature")
+    on = known_names(selection.with_features, project.features, "feature")
+    off = known_names(selection.without_features, project.features, "feature")
     for name in {*on} & {*off}:
         raise UsageError(f"the feature {name} is switched both on and off")
     defaults = {name for name, feature in project.features.items() if feature.default}
@@ -49,7 +49,7 @@ def select(
     return variants
 
 
-def _known(words: Sequence[str], choices: Collection[str], what: str) -> list[str]:
+def known_names(words: Collection[str], choices: Collection[str], what: str) -> list[str]:
     names = list(dict.fromkeys(name for word in words for name in word.split(",")))
     for name in names:
         if name not in choices:
@@ -57,7 +57,7 @@ def _known(words: Sequence[str], choices: Collection[str], what: str) -> list[st
     return names
 
 
-def _switched_profile(project: Project, environ: Mapping[str, str]) -> str:
+def switched_profile(project: Project, environ: Mapping[str, str]) -> str:
     chosen = []
     for profile in project.profiles.values():
         value = environ.get(profile.switch, "") if profile.switch else ""

@@ -12,11 +12,12 @@ class Version(NamedTuple):
     written: str  # as in the config and in meson.build: 1.0.0-rc1
     revision: str = "1"
     epoch: int = 0
+    snapshot: str = ""  # what packages between two releases have in place of `written`
 
     @property
     def upstream(self) -> str:
         """A pre-release sorts below its release with `~`, and rpm allows no hyphen."""
-        release, plus, build = self.written.partition("+")
+        release, plus, build = (self.snapshot or self.written).partition("+")
         release = re.sub(r"^([\d.]*\d)(?:-|(?=(?:alpha|beta|rc|pre|dev)))", r"\1~", release)
         return f"{release}{plus}{build}".replace("-", ".")
 

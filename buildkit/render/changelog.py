@@ -83,3 +83,19 @@ def updated(project: Project, text: str, first_date: Callable[[], datetime]) -> 
 def with_version(text: str, version: str) -> str:
     """The changelog with another version in its first entry, for a staged copy."""
     return re.sub(r"^([^\s#]+) \(.*?\)", rf"\1 ({version})", text, count=1, flags=re.MULTILINE)
+
+
+def with_distribution(text: str, distribution: str) -> str:
+    header = r"^([^\s#]+ \(.*?\))[^;]*"
+    return re.sub(header, rf"\1 {distribution}", text, count=1, flags=re.MULTILINE)
+
+
+def without_first(text: str) -> str:
+    """The changelog without its first entry."""
+    entry = r"^[^\s#][\s\S]*?^ -- .*\n*"
+    return re.sub(entry, "", text, count=1, flags=re.MULTILINE)
+
+
+def is_placeholder(change: str) -> bool:
+    """Whether `updated` wrote this line, for lack of anything to say."""
+    return bool(re.fullmatch(r"  \* Version \S+\.", change))

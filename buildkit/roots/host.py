@@ -6,15 +6,18 @@ import platform
 import re
 import shutil
 import sysconfig
+import tempfile
 from collections.abc import Iterable, Mapping
 from pathlib import Path
+from subprocess import CompletedProcess
+from typing import Any
 
 from buildkit.errors import MissingTool, UsageError
 from buildkit.facts.arches import ARCH_BY_ANY_NAME, Arch
 from buildkit.facts.distros import DISTROS
 from buildkit.facts.tools import TOOLS, Tool
 from buildkit.model.conditions import Target
-from buildkit.system.process import Command
+from buildkit.system.process import Command, capture
 
 SYSTEM_PATH = "/usr/sbin:/usr/bin:/sbin:/bin"
 
@@ -86,6 +89,22 @@ def distro_path() -> str:
     folders = [Path(folder) for folder in os.get_exec_path() if os.path.isabs(folder)]
     system = SYSTEM_PATH.split(":")
     return ":".join(str(f) for f in folders if str(f) in system or not is_python(f))
+
+
+def distro_tool(
+    command: Command, env: Mapping[str, str] | None = None, **options: Any
+) -> "CompletedProcess[str]":
+    """Runs one of the distro's tools for its output, without the user's settings or language."""
+    plain = {"PATH": distro_path(), "LC_ALL": "C.UTF-8", "TZ": "UTC", "HOME": "/nonexistent"}
+    return capture(
+        command, env={**plain, "TMPDIR": tempfile.gettempdir(), **(env or {})}, **options
+    )
+
+
+def sorts_below(first: str, second: str) -> bool:
+    """Whether dpkg takes one version for older than another."""
+    command = ["dpkg", "--compare-versions", first, "lt", second]
+    return distro_tool(command, check=False).returncode == 0
 
 
 def missing_tools(jobs: Iterable[str]) -> list[Tool]:

@@ -20,7 +20,7 @@ class Sandbox(Root):
         """`mounts` maps the root's mount points to the host's folders, innermost first."""
         self.distro, self.release = recipe.target.distro_name, recipe.target.release
         self.folder, self.mounts = recipe.folder, mounts
-        self._emulator = [] if recipe.arch == host_arch() else [_emulator(recipe.arch), EMULATOR]
+        self._emulator = [] if recipe.arch == host_arch() else [emulator(recipe.arch), EMULATOR]
 
     def path(self, path: Path) -> Path:
         point, folder = next(pair for pair in self.mounts.items() if path.is_relative_to(pair[1]))
@@ -45,7 +45,7 @@ class Sandbox(Root):
         ]
 
 
-def _emulator(arch: Arch) -> str:
+def emulator(arch: Arch) -> str:
     """A static qemu runs in any root, and meson calls it directly, so binfmt is not needed."""
     if found := shutil.which(f"qemu-{arch.qemu}-static", path=distro_path()):
         return found

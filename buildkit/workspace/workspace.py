@@ -75,19 +75,20 @@ def open_workspace(folder: Path | None = None) -> Workspace:
     return workspace
 
 
-def compile_workspace(inputs: Inputs, version: str = "") -> Workspace:
-    """`version` takes the place of the config's, for a snapshot."""
+def compile_workspace(inputs: Inputs, snapshot: str = "") -> Workspace:
+    """`snapshot` is the packages' version in place of the config's. meson keeps the config's."""
     from buildkit.config.load import parse_config
     from buildkit.render import changelog
     from buildkit.render.engine import Renderer
     from buildkit.resolve.project import resolve
 
     project = resolve(parse_config(inputs.text(CONFIG) or ""), inputs)
-    if version:
-        project = project._replace(version=project.version._replace(written=version))
     history = inputs.text(changelog.PATH) or ""
     text = changelog.updated(project, history, lambda: _first_date(inputs.folder))
     inputs.texts[changelog.PATH] = text  # what it will hold once it is synced
+    if snapshot:
+        project = project._replace(version=project.version._replace(snapshot=snapshot))
+        text = changelog.with_version(text, project.version.full)
     renderer = Renderer(project, inputs, text)
     date = int(renderer.changelog[0].date.timestamp())
     return Workspace(inputs.folder, project, text, date, renderer.by_target())

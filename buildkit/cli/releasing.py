@@ -1,0 +1,280 @@
+"""The verbs verify, bump and release."""
+
+import os
+import tempfile
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from buildkit.cli import flags
+from buildkit.errors import UsageError
+from buildkit.system import ui
+
+if TYPE_CHECKING:
+    from buildkit.build.job import Job, Request
+    from buildkit.model.conditions import Variant
+    from buildkit.model.project import Project
+    from buildkit.model.results import Outcome
+    from buildkit.release.cut import Release
+    from buildkit.release.store import Store
+    from buildkit.verify.findings import Result
+    from buildkit.workspace.workspace import Workspace
+
+Against = Annotated[
+    str,
+    typer.Option(
+        "--against", metavar="DIR", help="The previous packages. Default: the last release's."
+    ),
+]
+Reproducible = Annotated[
+    bool, typer.Option("--reproducible", help="Also build again from nothing, and compare.")
+]
+Skip = Annotated[flags.Names, typer.Option("--skip", metavar="CHECK", help="Leave a check out.")]
+
+
+def verify(
+    profile: flags.Profiles = None,
+    target: flags.Targets = None,
+    arch: flags.Arches = None,
+    on: flags.With = None,
+    off: flags.Without = None,
+    everything: flags.All = False,
+    against: Against = "",
+    reproducible: Reproducible = False,
+    only: Annotated[
+        flags.Names, typer.Option("--only", metavar="CHECK", help="Run only this check.")
+    ] = None,
+    skip: Skip = None,
+    no_build: Annotated[
+        bool, typer.Option("--no-build", help="Check dist/ as it is, even if it is stale.")
+    ] = False,
+    root: Annotated[
+        flags.RootKind | None,
+        typer.Option("--root", help="Where to build. Default: where dist/ was built."),
+    ] = None,
+    snapshot: flags.Snapshot = False,
+    jobs: flags.Jobs = None,
+    no_cache: flags.NoCache = False,
+    frozen: flags.Frozen = False,
+    dry_run: flags.DryRun = False,
+    verbose: Annotated[
+        bool, typer.Option("-v", "--verbose", help="Also list the accepted findings.")
+    ] = False,
+    as_json: flags.Json = False,
+) -> None:
+    """Package if need be, then check the packages."""
+    from buildkit.build.dist import read_manifest
+    from buildkit.build.job import Request
+    from buildkit.build.matrix import run_matrix
+    from buildkit.build.package import package
+    from buildkit.cli.rendering import bring_up_to_date
+    from buildkit.cli.verdict import show_results, stop_unless_verified
+    from buildkit.release.snapshot import as_snapshot
+    from buildkit.verify.runner import choose_checks, run_checks
+    from buildkit.verify.subject import Build
+    from buildkit.workspace.workspace import open_workspace
+
+    workspace = open_workspace()
+    variants = flags.chosen_variants(workspace.project, target, arch, profile, on, off, everything)
+    checks = choose_checks(only or (), skip or (), reproducible)
+    if not (no_build or dry_run):
+        bring_up_to_date(workspace, frozen=frozen)
+    workspace = as_snapshot(workspace) if snapshot else workspace
+    previous = _previous(workspace, _store(workspace), against)
+    if dry_run:
+        plan = {"variants": [v.id for v in variants], "checks": [c for c in checks if checks[c]]}
+        _show_plan(plan | {"against": [str(previous)] * bool(previous)}, as_json)
+        return
+    request = Request("package", jobs or flags.cores(), cache=not no_cache)
+
+    def package_as_before(job: "Job") -> None:
+        kind = root or read_manifest(workspace.dist(job.variant)).get("root")
+        job.request = request._replace(clean_root=kind == flags.RootKind.clean)
+        package(job)
+
+    if not no_build:
+        outcomes = run_matrix(workspace, variants, request, package_as_before)
+        _stop_unless_built(workspace, request, outcomes, as_json)
+    results = run_checks([Build(workspace, v) for v in variants], checks, previous, request.jobs)
+    stop_unless_verified(results, verbose, as_json)
+    show_results(results, verbose, as_json)
+
+
+def bump(
+    step: Annotated[
+        str,
+        typer.Argument(
+            metavar="major|minor|patch|revision|VERSION", help="What to raise, or the new version."
+        ),
+    ],
+    dry_run: flags.DryRun = False,
+    as_json: flags.Json = False,
+) -> None:
+    """Set the version, and write its changelog entry from the git history."""
+    from buildkit.release.bump import apply_bump, plan_bump
+    from buildkit.workspace.workspace import open_workspace
+
+    workspace = open_workspace()
+    planned = plan_bump(workspace, step)
+    files = [] if dry_run else apply_bump(planned)
+    old, new = workspace.project.version.full, planned.version.full
+    if as_json:
+        entry = str(planned.entry)
+        ui.result_json({"ok": True, "from": old, "to": new, "entry": entry, "written": files})
+        return
+    ui.result(f"{old} {'would become' if dry_run else 'is now'} {new}\n\n{planned.entry}")
+    if not dry_run:
+        ui.result(f"Wrote {', '.join(files)}")
+        ui.result(
+            "If you edit debian/changelog, run `buildkit render`. Commit, then: buildkit release"
+        )
+
+
+def release(
+    target: flags.Targets = None,
+    arch: Annotated[
+        flags.Names, typer.Option("--arch", metavar="NAME", help="Default: all of each target.")
+    ] = None,
+    profile: Annotated[flags.Names, typer.Option("-p", "--profile", hidden=True)] = None,
+    source_only: Annotated[
+        flags.Names,
+        typer.Option(
+            "--source-only", metavar="TARGET", help="Release no binaries for this target."
+        ),
+    ] = None,
+    root: flags.Root = flags.RootKind.clean,
+    key: Annotated[
+        str, typer.Option("--key", metavar="ID", help="The GPG key. Default: release.key.")
+    ] = "",
+    unsigned: Annotated[bool, typer.Option("--unsigned", help="Sign nothing.")] = False,
+    output: Annotated[
+        str, typer.Option("--output", metavar="DIR", help="Default: release.folder.")
+    ] = "",
+    against: Against = "",
+    reproducible: Reproducible = False,
+    skip: Skip = None,
+    jobs: flags.Jobs = None,
+    _: Annotated[bool, typer.Option("--frozen", "--no-cache", "--all", hidden=True)] = False,
+    dry_run: flags.DryRun = False,
+    verbose: flags.Verbose = False,
+    as_json: flags.Json = False,
+) -> None:
+    """Build, test, verify and sign this commit, add it to the repositories, and tag it."""
+    from buildkit.build.job import Request
+    from buildkit.cli.rendering import bring_up_to_date
+    from buildkit.cli.verdict import show_results, stop_unless_verified
+    from buildkit.release.cut import Order, Release
+    from buildkit.release.signing import find_key
+    from buildkit.verify.runner import choose_checks, run_checks
+    from buildkit.workspace.workspace import open_workspace
+
+    workspace = open_workspace()
+    project, store = workspace.project, _store(workspace, output)
+    binaries, trials = _release_variants(project, target, arch, profile, source_only)
+    checks = choose_checks((), skip or (), reproducible)
+    previous = _previous(workspace, store, against)
+    bring_up_to_date(workspace, frozen=True)
+    signer = None if unsigned else find_key(key or project.releasing.key, project.maintainer)
+    cut = Release(workspace, store, Order(binaries, trials, root == flags.RootKind.clean, signer))
+    request = Request("package", jobs or flags.cores(), cache=False, verbose=verbose)
+    results: list[Result] = []
+    if dry_run:
+        _stop_unless_built(workspace, request, cut.build(request._replace(dry_run=True)), as_json)
+        plan = {
+            "binaries": [variant.id for variant in binaries],
+            "sources": [target.name for target in cut.targets],
+            "checks": [name for name in checks if checks[name]],
+            "key": [signer.fingerprint] if signer else [],
+            "folder": [os.path.relpath(cut.folder)],
+            "tag": [cut.tag],
+        }
+        _show_plan(plan, as_json)
+        return
+    if cut.folder.exists():
+        ui.note(f"{project.version.full} was built before; completing its repository and its tag")
+        cut.publish()
+    else:
+        with tempfile.TemporaryDirectory(prefix="buildkit-release-") as scratch:
+            cut.make_sources(Path(scratch))
+            outcomes = cut.build(request)
+            _stop_unless_built(workspace, request, outcomes, as_json)
+            results = run_checks(cut.builds(), checks, previous, request.jobs)
+            stop_unless_verified(results, verbose, as_json)
+            cut.publish(outcomes, results)
+    if results and not as_json:
+        show_results(results, verbose, as_json)
+    _show_release(cut, results, as_json)
+
+
+def _store(workspace: "Workspace", output: str = "") -> "Store":
+    from buildkit.release.store import Store
+
+    project = workspace.project
+    folder = Path(output).absolute() if output else workspace.folder / project.releasing.folder
+    return Store(folder, project.name)
+
+
+def _previous(workspace: "Workspace", store: "Store", against: str) -> Path | None:
+    from buildkit.verify.subject import folder_of_packages
+
+    if against:
+        return folder_of_packages(Path(against), workspace)
+    return store.previous(workspace.project.version)
+
+
+def _release_variants(
+    project: "Project",
+    targets: flags.Names,
+    arches: flags.Names,
+    profiles: flags.Names,
+    source_only: flags.Names,
+) -> "tuple[list[Variant], list[Variant]]":
+    """Those whose binaries are released, and one trial for each other target."""
+    from buildkit.model.conditions import RELEASE
+    from buildkit.model.selection import switched_profile
+    from buildkit.roots.host import host_arch
+
+    if (chosen := profiles or [switched_profile(project, os.environ)]) != [RELEASE]:
+        hint = "drop -p, and unset the profile's switch in the environment"
+        raise UsageError(f"a release has the release profile, not {', '.join(chosen)}", hint)
+    variants = flags.chosen_variants(project, targets, arches, chosen, everything=True)
+    others = flags.chosen_variants(project, source_only, None, chosen, everything=True)
+    others = sorted(others, key=lambda variant: variant.arch == host_arch()) if source_only else []
+    trials = {variant.target: variant for variant in others}
+    return [v for v in variants if v.target not in trials], list(trials.values())
+
+
+def _stop_unless_built(
+    workspace: "Workspace", request: "Request", outcomes: "list[Outcome]", as_json: bool
+) -> None:
+    from buildkit.cli.summary import conclude
+
+    if any(outcome.error for outcome in outcomes):
+        conclude(workspace, request, outcomes, as_json, report="")
+
+
+def _show_plan(plan: dict[str, list[str]], as_json: bool) -> None:
+    if as_json:
+        ui.result_json({"ok": True, **plan})
+    else:
+        ui.table(["Would use", ""], ([name, ", ".join(plan[name]) or "none"] for name in plan))
+
+
+def _show_release(cut: "Release", results: "list[Result]", as_json: bool) -> None:
+    from buildkit.release.store import read_record
+    from buildkit.system.process import quote
+
+    commands = [quote(command) for command in cut.next_commands()]
+    if as_json:
+        checks = [result.as_json() for result in results]
+        where = {"folder": cut.folder, "repository": cut.store.repository}
+        ui.result_json(
+            {"ok": True, **read_record(cut.folder), **where, "checks": checks, "next": commands}
+        )
+        return
+    ui.result(f"\nReleased {cut.version.full} in {os.path.relpath(cut.folder)}, tagged {cut.tag}.")
+    if not cut.order.key:
+        ui.result("Nothing is signed. A PPA takes an upload only after `debsign`.")
+    ui.result("Nothing was pushed or uploaded. To publish:")
+    ui.result("\n".join(f"  {command}" for command in commands))

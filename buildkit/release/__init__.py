@@ -1,0 +1,1 @@
+"""From a version number to signed, checked packages in their repositories."""

@@ -1,0 +1,106 @@
+"""What git knows of a project: its commit, its releases' tags and the changes between them."""
+
+import glob
+import re
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+from buildkit.errors import ConfigError, UsageError
+from buildkit.model.project import Project
+from buildkit.model.versions import Version
+from buildkit.system import process
+
+
+class History:
+    def __init__(self, folder: Path, project: Project) -> None:
+        self._folder, self._project = folder, project
+        self._prefix = project.releasing.tag_prefix
+        if not self.head():
+            raise UsageError("the project has no git commit", "commit it first")
+        if not self._ask("check-ref-format", "--normalize", f"refs/tags/{self._prefix}1"):
+            raise ConfigError("release.tag-prefix", "cannot start the name of a git tag")
+
+    def _run(self, *arguments: str, input: str = "") -> str:
+        return process.capture(["git", *arguments], cwd=self._folder, input=input).stdout
+
+    def _ask(self, *arguments: str) -> str:
+        """Empty where git has no answer."""
+        done = process.capture(["git", *arguments], cwd=self._folder, check=False)
+        return "" if done.returncode else done.stdout.strip()
+
+    def head(self) -> str:
+        return self.commit_of("HEAD")
+
+    def commit_of(self, name: str) -> str:
+        return self._ask("rev-parse", "--verify", "--quiet", f"{name}^{{commit}}")
+
+    def uncommitted(self) -> str:
+        everything = ("--untracked-files=normal", "--ignore-submodules=none")
+        return self._run("status", "--porcelain", *everything, "--", ".")
+
+    def missing_submodules(self) -> list[str]:
+        return re.findall(r"^-\w+ (.*)", self._ask("submodule", "status", "--recursive"), re.M)
+
+    def ignores(self, path: Path) -> bool:
+        """True too for a path outside the project."""
+        inside = path.resolve().is_relative_to(self._folder.resolve())
+        return not inside or bool(self._ask("check-ignore", str(path.resolve())))
+
+    def require_whole(self) -> None:
+        if self._ask("rev-parse", "--is-shallow-repository") == "true":
+            raise UsageError(
+                "this clone is shallow, so the commits since the last release are not known",
+                "run: git fetch --unshallow --tags",
+            )
+
+    def tag_name(self, version: Version) -> str:
+        """git allows no ~ in a name."""
+        revision = f"-r{version.revision}" * (version.revision != "1")
+        return f"{self._prefix}{version.written}{revision}".replace("~", "_")
+
+    def tagged_commit(self, version: Version) -> str:
+        return self.commit_of(f"refs/tags/{self.tag_name(version)}")
+
+    def last_release(self) -> tuple[str, Version] | None:
+        """The nearest tag of a release below this commit, and its version."""
+        tag = self._ask(
+            "describe", "--tags", "--abbrev=0", f"--match={glob.escape(self._prefix)}[0-9]*"
+        )
+        if not tag:
+            return None
+        written, _, revision = re.sub(r"-r(?=\d)", " ", tag.removeprefix(self._prefix)).partition(
+            " "
+        )
+        written = re.sub(r"_(?=\d)", ".", written).replace("_", "~")
+        return f"refs/tags/{tag}", Version(written, revision.replace("_", "~") or "1")
+
+    def count_since(self, *starts: str) -> int:
+        return int(self._run("rev-list", "--count", "HEAD", "--not", *starts, "--"))
+
+    def subjects_since(self, *starts: str) -> list[str]:
+        """Of the commits that touch the project, oldest first."""
+        plain = ("--no-merges", "--no-show-signature", "--encoding=UTF-8", "--format=%s", "-z")
+        return self._run("log", "--reverse", *plain, "HEAD", "--not", *starts, "--", ".").split(
+            "\0"
+        )
+
+    def commit_that_added(self, text: str, path: str) -> str:
+        search = ("--no-show-signature", "--format=%H", f"-S{text}")
+        return self._ask("log", "-1", *search, "--", path)
+
+    def remote(self) -> str:
+        remotes = self._ask("remote").split()
+        return "origin" if "origin" in remotes or not remotes else remotes[0]
+
+    def prepare_tag(self, version: Version, commit: str, sign: Callable[[str], str]) -> str:
+        """A tag object that no name refers to yet, so that signing cannot fail after publishing."""
+        project = self._project
+        tagger = self._ask("var", "GIT_COMMITTER_IDENT")
+        tagger = tagger or f"{project.maintainer} {int(time.time())} +0000"
+        text = f"object {commit}\ntype commit\ntag {self.tag_name(version)}\ntagger {tagger}\n\n"
+        text += f"{project.name} {version.written}\n"
+        return self._run("mktag", input=text + sign(text)).strip()
+
+    def name_tag(self, version: Version, tag_object: str) -> None:
+        self._run("update-ref", f"refs/tags/{self.tag_name(version)}", tag_object, "")

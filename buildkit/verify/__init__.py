@@ -1,0 +1,1 @@
+"""Checks of built packages, and what they need to look inside them."""

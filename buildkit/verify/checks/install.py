@@ -1,0 +1,114 @@
+"""A package's life in a throw-away root: installed, used, upgraded and removed."""
+
+import contextlib
+import re
+from collections.abc import Iterator, Sequence
+
+from buildkit.roots.host import sorts_below
+from buildkit.system import ui
+from buildkit.verify import consumer
+from buildkit.verify.findings import Finding, Verdict
+from buildkit.verify.installers import Installer, Refused, installer_for, succeed
+from buildkit.verify.packages import Package
+from buildkit.verify.subject import Subject
+
+# What the package managers keep for themselves, rpm's copies of edited config files included.
+_BOOKKEEPING = re.compile(
+    r"/var/(cache|log|lib/(apt|dpkg|rpm|systemd))(/.*)?|/etc/ld\.so\.cache|.*\.rpm(save|new)"
+)
+_SCRIPTS = "correct the package's dependencies or scripts"
+
+
+@contextlib.contextmanager
+def _step(findings: list[Finding], code: str, place: str, failure: str, fix: str) -> Iterator[None]:
+    try:
+        yield
+    except Refused as refusal:
+        findings.append(Finding("error", code, place, failure, fix, str(refusal)))
+
+
+def check_install(subject: Subject) -> Verdict:
+    installer, packages, findings = installer_for(subject), subject.packages, list[Finding]()
+    place = ", ".join(package.name for package in packages.main)
+    with _step(findings, "install/refused", place, "they cannot be installed", _SCRIPTS):
+        installer.install(packages)
+        installer.check_dependencies()
+    if findings:
+        return Verdict(findings, f"on {installer.system}")
+    used = _use(installer, findings)
+    _remove(installer, packages.main, "install", findings)
+    return Verdict(findings, f"on {installer.system}: installed, {used}, removed")
+
+
+def _use(installer: Installer, findings: list[Finding]) -> str:
+    subject = installer.subject
+    if not (place := ", ".join(f"{name}.pc" for name in consumer.modules(subject))):
+        return "no .pc file for a consumer"
+    if subject.format == "rpm" and subject.in_clean_root:
+        message = f"no consumer was built: Tizen's binaries do not run on {installer.system}"
+        fix = "verify a host build too, and try the packages on a device"
+        findings.append(Finding("warning", "install/consumer-not-checked", place, message, fix))
+        return "consumer not checked"
+    message = "a program that uses them through pkg-config cannot be built or run"
+    fix = (
+        "correct the .pc file, the headers or the dev package's depends; "
+        "if the headers cannot all be included at once, set verify.consumer"
+    )
+    with _step(findings, "install/consumer", place, message, fix):
+        (source,) = installer.root.bring([consumer.source_file(subject)])
+        succeed(installer.root.run(["sh", "-c", consumer.script(subject, source)]))
+    return "ran a consumer"
+
+
+def check_upgrade(subject: Subject) -> Verdict:
+    old, new, findings = subject.previous, subject.packages, list[Finding]()
+    installer = installer_for(subject)
+    root, place = installer.root, f"{old.version} to {new.version}"
+    if not sorts_below(old.version, new.version):
+        message = "the version is not higher, so no system would take it as an upgrade"
+        findings.append(Finding("warning", "upgrade/not-newer", place, message, "buildkit bump"))
+    try:
+        installer.install(old)
+    except Refused as refusal:
+        reason = " ".join(str(refusal).split()[-30:])
+        return Verdict(findings, f"{old.version} cannot be installed: {reason}", complete=False)
+    shipped = {member.path for member in new.members()}
+    configs = [
+        member
+        for member in old.members()
+        if member.is_config or member.path.startswith("/etc/")
+        if member.path in shipped and not member.file.is_symlink()
+    ]
+    # Blank lines are an edit that leaves any format readable.
+    edit = r'printf "\n\n\n" >> "$0"; cat "$0"'
+    edited = {member: root.run(["sh", "-c", edit, member.path]).stdout for member in configs}
+    fix = "if a file moved to another package, name the old package in its `replaces`"
+    with _step(findings, "upgrade/refused", place, "the upgrade fails", fix):
+        installer.install(new)
+        message = "the user's edit was lost in the upgrade"
+        fix = "make it a conffile or %config(noreplace), and let no script overwrite it"
+        findings += [
+            Finding("error", "upgrade/edit-lost", member.place, message, fix)
+            for member, text in edited.items()
+            if root.run(["cat", member.path]).stdout != text
+        ]
+        _remove(installer, [*new.main, *old.main], "upgrade", findings)
+    files = ui.count(len(configs), "edited config file")
+    return Verdict(findings, f"on {installer.system}: from {old.version}, with {files}")
+
+
+def _remove(
+    installer: Installer, packages: Sequence[Package], check: str, findings: list[Finding]
+) -> None:
+    place = ", ".join(dict.fromkeys(package.name for package in packages))
+    with _step(findings, f"{check}/removal", place, "they cannot be removed", _SCRIPTS):
+        installer.remove(packages)
+        new = sorted(installer.root.new_paths())
+        kept = [path for path in new if _BOOKKEEPING.fullmatch(path)]
+        fix = "remove it in a post-remove script, or let a package own it"
+        findings += [
+            Finding("error", f"{check}/left-behind", path, "it is left after the removal", fix)
+            for path in new
+            if not any(f"{other}/".startswith(f"{path}/") for other in kept)
+            and not installer.subject.layout.typed(path).is_system_folder
+        ]
