@@ -40,6 +40,9 @@ def plan_bump(workspace: Workspace, step: str) -> Bump:
     if any(change.loses_work for change in sync.plan(workspace)):
         raise sync.refusal(sync.plan(workspace))
     history, version = History(folder, project), next_version(project.version, step)
+    if sorts_below(version.full, project.version.full):
+        hint = f"if {project.version.written} was never released, change it by hand in {CONFIG}"
+        raise UsageError(f"{version.written} is below {project.version.written}", hint)
     entry, text = _changelog(workspace, history, version)
     texts = {CONFIG: _config(folder, project.version, version), changelog.PATH: text}
     texts |= _meson_build(workspace, version)

@@ -44,11 +44,6 @@ def _use(installer: Installer, findings: list[Finding]) -> str:
     subject = installer.subject
     if not (place := ", ".join(f"{name}.pc" for name in consumer.modules(subject))):
         return "no .pc file for a consumer"
-    if subject.format == "rpm" and subject.in_clean_root:
-        message = f"no consumer was built: Tizen's binaries do not run on {installer.system}"
-        fix = "verify a host build too, and try the packages on a device"
-        findings.append(Finding("warning", "install/consumer-not-checked", place, message, fix))
-        return "consumer not checked"
     message = "a program that uses them through pkg-config cannot be built or run"
     fix = (
         "correct the .pc file, the headers or the dev package's depends; "
@@ -57,7 +52,16 @@ def _use(installer: Installer, findings: list[Finding]) -> str:
     with _step(findings, "install/consumer", place, message, fix):
         (source,) = installer.root.bring([consumer.source_file(subject)])
         succeed(installer.root.run(["sh", "-c", consumer.script(subject, source)]))
-    return "ran a consumer"
+        return "ran a consumer"
+    if subject.format == "rpm" and subject.in_clean_root:
+        findings[-1] = findings[-1]._replace(
+            severity="warning",
+            code="install/consumer-not-checked",
+            message=f"a consumer fails on {installer.system}, which lacks Tizen's libraries",
+            fix="verify a host build too, and try the packages on a device",
+        )
+        return "consumer not checked"
+    return "the consumer failed"
 
 
 def check_upgrade(subject: Subject) -> Verdict:

@@ -10,7 +10,7 @@ from buildkit.system import ui
 from buildkit.verify.findings import Finding, Verdict
 from buildkit.verify.subject import Subject
 
-_SIGNED_LATER = "buildkit release signs packages after it has checked them"
+_NO_LIBC = "the linker leaves out libc where nothing of it is used"
 _ONE_VERSION = "Tizen installs one version of a library, in a package without the soversion"
 _DEBUG_FILES = "a file of debug info is not loaded, and its links lead into the main package"
 # fmt: off
@@ -18,7 +18,14 @@ _OVERRIDES = tuple(Acceptance(*row) for row in (
     ("lintian/initial-upload-closes-no-bugs", "*", "the upload is not to Debian's archive"),
     ("lintian/bad-distribution-in-changes-file", "*", "the series can be newer than lintian"),
     ("lintian/source-nmu-has-incorrect-version-number", "*", "the version names the series"),
-    ("rpmlint/no-signature", "*", _SIGNED_LATER),
+    ("lintian/custom-compression-in-debian-rules", "*", "gzip is quick, and every series reads it"),
+    ("lintian/brace-expansion-in-debhelper-config-file", "*",
+     "only braces let debhelper take whichever of several globs match"),
+    ("lintian/shared-library-lacks-prerequisites", "*", _NO_LIBC),
+    ("rpmlint/no-signature", "*", "a release signs packages after it has checked them"),
+    ("rpmlint/unknown-key", "*", "the release's own key is not in this machine's rpm database"),
+    ("rpmlint/no-buildroot-tag", "*", "rpm has ignored that tag since 4.6"),
+    ("rpmlint/hardcoded-packager-tag", "*", "it carries the maintainer, as the deb does"),
     ("rpmlint/no-group-tag", "*", "rpm has not needed a group since 4.6"),
     ("rpmlint/no-documentation", "*", "Tizen's images carry no documentation"),
     ("rpmlint/no-manual-page-for-binary", "*", "Tizen's images carry no manual pages"),
@@ -26,8 +33,7 @@ _OVERRIDES = tuple(Acceptance(*row) for row in (
     ("rpmlint/non-versioned-file-in-library-package", "*", _ONE_VERSION),
     ("rpmlint/requires-on-release", "*", "siblings must come from one build, profile included"),
     ("rpmlint/missing-hash-section", "*", "glibc reads .gnu.hash, which the library has"),
-    ("rpmlint/shared-library-without-dependency-information", "*",
-     "the linker leaves out libc where nothing of it is used"),
+    ("rpmlint/shared-library-without-dependency-information", "*", _NO_LIBC),
     ("rpmlint/incoherent-version-in-changelog", "*~*", "~host and ~<profile> mark the build"),
     ("rpmlint/invalid-url", "*Source0*", "the tarball is made from the commit, not downloaded"),
     ("rpmlint/unstripped-binary-or-object", "*-debuginfo: *", _DEBUG_FILES),
@@ -85,10 +91,11 @@ def rpmlint(subject: Subject) -> Verdict:
     done = distro_tool(["rpmlint", "--config", config, *files], cwd=folder, check=False)
     if f" {len(files)} packages and 0 specfiles checked" not in done.stdout:
         raise Failure("rpmlint failed", detail=done.stderr or done.stdout)
-    line = r"^(\S+)\.\w+(?::\d+)?: ([EW]): (\S+) ?(.*)"
+    line = r"^(\S+)\.(\w+)(?::\d+)?: ([EW]): (\S+) ?(.*)"
     findings = [
-        _finding("rpmlint", kind, package, tag, context, "rpmlint --explain")
-        for package, kind, tag, context in re.findall(line, done.stdout, re.MULTILINE)
+        _finding("rpmlint", kind, name, tag, context, "rpmlint --explain")
+        for package, arch, kind, tag, context in re.findall(line, done.stdout, re.MULTILINE)
+        for name in [f"{package} source" if arch in ("src", "spec") else package]
     ]
     return Verdict(findings, f"{ui.count(len(files), 'package')}, set up for Tizen")
 
