@@ -11,8 +11,8 @@ from buildkit.model.project import Project
 from buildkit.render import escape
 
 PATH = "debian/changelog"
-_HEADER = re.compile(r"(\S+) \(([^() \t]+)\)\s+([^;]+);")
-_TRAILER = re.compile(r" -- (.*<.*>)\s+(\S.*)")
+HEADER = re.compile(r"(\S+) \(([^() \t]+)\)\s+([^;]+);")
+TRAILER = re.compile(r" -- (.*<.*>)\s+(\S.*)")
 
 
 class Entry(NamedTuple):
@@ -38,9 +38,14 @@ def parse(text: str) -> list[Entry]:
     for number, line in enumerate(text.split("\n"), 1):
         if not line.strip() or line.startswith("#"):
             continue
-        if not header and (header := _HEADER.match(line)):
+        if not header and (header := HEADER.match(line)):
             changes = []
-        elif header and (trailer := _TRAILER.fullmatch(line)) and (date := _date(trailer[2])):
+        elif (
+            header
+            and (trailer := TRAILER.fullmatch(line))
+            # dpkg only warns of an old entry's bad date, so the history goes on.
+            and (date := parse_date(trailer[2]) or (entries[-1].date if entries else None))
+        ):
             source, version, distribution = header.groups()
             entries.append(Entry(source, version, distribution, tuple(changes), trailer[1], date))
             header = None
@@ -57,7 +62,7 @@ def parse(text: str) -> list[Entry]:
     return entries
 
 
-def _date(text: str) -> datetime | None:
+def parse_date(text: str) -> datetime | None:
     try:
         date = parsedate_to_datetime(text)
     except ValueError:
