@@ -26,6 +26,9 @@ TOOLS = {
     "speed": _tools("ccache", "git"),
     "coverage": _tools("gcovr"),
     "roots": _tools("mmdebstrap", "bwrap=bubblewrap", "newuidmap=uidmap"),
+    "audit": _tools(
+        "bwrap=bubblewrap", "make=build-essential", "dpkg-architecture=dpkg-dev", "rpmspec=rpm"
+    ),
     "lintian": _tools("lintian"),
     "rpmlint": _tools("rpmlint"),
     "elf": _tools("readelf=binutils"),
