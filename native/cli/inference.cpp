@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <cmath>
 #include <cstdio>
 
 #include "commands.h"
@@ -187,11 +188,14 @@ void run(const Arguments& arguments) {
 void bench(const Arguments& arguments) {
   constexpr size_t kMinRuns = 3, kMaxRuns = 1'000'000;
   const double budget = arguments.positive("seconds", 1) * 1e6;
-  std::optional<AnyModel> model;
-  const double load = microseconds_of([&] { model.emplace(arguments); });
+  std::optional<AnyModel> model(arguments);
   Tensors inputs;
   for (const TensorInfo& input : model->summary().inputs) inputs.push_back(sample_input(input));
-  model->run(inputs);
+  double startup = HUGE_VAL;
+  for (size_t i = 0; i < kMinRuns; ++i) {
+    model.reset();
+    startup = std::min(startup, microseconds_of([&] { model.emplace(arguments).run(inputs); }));
+  }
   std::vector<double> times;
   for (double spent = 0; times.size() < kMinRuns || (spent < budget && times.size() < kMaxRuns);) {
     spent += times.emplace_back(microseconds_of([&] { model->run(inputs); }));
@@ -200,14 +204,16 @@ void bench(const Arguments& arguments) {
   const double median = times[times.size() / 2];
   const nncore::Options options = arguments.options();
   if (!arguments.has("json")) {
-    std::printf("min %.1f us, median %.1f us in %zu runs; load %.0f us (%s kernels, threads: %d)\n",
-                times[0], median, times.size(), load, options.kernels.c_str(), options.threads);
+    std::printf(
+        "min %.1f us, median %.1f us in %zu runs (%s kernels, threads: %d)\n"
+        "load and first run %.0f us\n",
+        times[0], median, times.size(), options.kernels.c_str(), options.threads, startup);
     return;
   }
   Json::Value json;
   json["min_us"] = times[0];
   json["median_us"] = median;
-  json["load_us"] = load;
+  json["startup_us"] = startup;
   json["runs"] = Json::UInt64(times.size());
   json["threads"] = options.threads;
   json["kernels"] = options.kernels;

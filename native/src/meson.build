@@ -15,6 +15,26 @@ foreach name : ['tflite', 'network']
   )
 endforeach
 
+# Only these files are compiled for more than the distro's base CPU, and they run only where the
+# CPU allows.
+layers = {
+  'x86_64': {
+    'avx512': ['-mfma', '-mavx512bw', '-mavx512vl', '-mavx512vbmi', '-mavx512vnni'],
+    'avx2': ['-mfma', '-mavx2'],
+    'sse2': [],
+  },
+  'aarch64': {'neon_dot': ['-march=armv8.2-a+dotprod'], 'neon': []},
+  'arm': {'neon': ['-mfpu=neon']},
+}
+loops = []
+foreach name, flags : layers.get(host_machine.cpu_family(), {})
+  loops += static_library(name, 'kernels/simd' / name + '.cpp',
+    # At another level the tiles do not stay in registers. Full debug data would double the time.
+    cpp_args: flags + ['-O2', '-g1'],
+    gnu_symbol_visibility: 'inlineshidden',
+  )
+endforeach
+
 # The tests link these two archives, as the shared library hides what is in them.
 # This one needs only the standard library, so its tests cross-build without a sysroot.
 engine = static_library('engine',
@@ -27,10 +47,16 @@ engine = static_library('engine',
   'base/text.cpp',
   'base/thread_pool.cpp',
   'kernels/executor.cpp',
+  'kernels/plans/convolution.cpp',
+  'kernels/plans/filter.cpp',
+  'kernels/plans/mappings.cpp',
+  'kernels/plans/plans.cpp',
+  'kernels/plans/windows.cpp',
   'kernels/reference.cpp',
   'ops/configure.cpp',
   'ops/geometry.cpp',
   'ops/operation.cpp',
+  link_whole: loops,
   include_directories: all_headers,
   dependencies: threads,
   gnu_symbol_visibility: 'inlineshidden',

@@ -10,7 +10,7 @@ support = static_library('support', 'support.cpp',
 
 suites = {
   'engine': {
-    'sources': ['base_test.cpp', 'ops_test.cpp'],
+    'sources': ['base_test.cpp', 'kernels_test.cpp', 'ops_test.cpp'],
     'libraries': [engine],
     'dependencies': [],
   },

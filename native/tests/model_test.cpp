@@ -116,14 +116,11 @@ TEST(Npy, RoundTripsEveryRank) {
 }
 
 /// Feeds `read` every truncation of a valid file, then seeded mutations. It may only throw Error.
-/// NNCORE_FUZZ_ROUNDS makes the run longer.
 void fuzz(const std::string& valid, const std::function<void(std::string_view)>& read) {
-  const char* setting = std::getenv("NNCORE_FUZZ_ROUNDS");
-  const int rounds = setting ? std::atoi(setting) : 500;
   int accepted = 0, refused = 0;
   const auto attempt = [&](const std::string& bytes) {
-    const std::vector<char> exact(bytes.begin(),
-                                  bytes.end());  // No slack for the sanitizers to miss.
+    // No slack for the sanitizers to miss.
+    const std::vector<char> exact(bytes.begin(), bytes.end());
     try {
       read({exact.data(), exact.size()});
       ++accepted;
@@ -133,7 +130,7 @@ void fuzz(const std::string& valid, const std::function<void(std::string_view)>&
   };
   for (size_t size = 0; size < valid.size(); size += 3) attempt(valid.substr(0, size));
   Random random(3);
-  for (int round = 0; round < rounds; ++round) {
+  for (int round = 0; round < 500 * test_rounds(); ++round) {
     std::string bytes = valid;
     for (int edits = 1 + random.below(3); edits > 0; --edits) {
       const int32_t words[] = {0, -1, INT32_MAX, INT32_MIN, random.below(12), random.below(130)};

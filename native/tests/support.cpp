@@ -6,6 +6,8 @@
 #include <iostream>
 
 #include "base/strided_copy.h"
+#include "base/text.h"
+#include "nncore/model.h"
 
 namespace nncore {
 namespace {
@@ -70,6 +72,11 @@ testing::AssertionResult refuses(const std::function<void()>& body, const std::s
   return testing::AssertionFailure() << "nothing was thrown";
 }
 
+int test_rounds() {
+  const char* setting = std::getenv("NNCORE_TEST_ROUNDS");
+  return setting ? std::max(std::atoi(setting), 1) : 1;
+}
+
 long allocations_in(const std::function<void()>& body) {
   const long before = allocations;
   body();
@@ -92,5 +99,6 @@ void operator delete(void* memory, size_t, std::align_val_t) noexcept { std::fre
 int main(int argc, char** argv) {
   std::clog.rdbuf(nullptr);  // With logging on, the parameters would bury the results.
   testing::InitGoogleTest(&argc, argv);
+  std::cout << "kernels: " << nncore::list_of(nncore::available_kernels()) << '\n';
   return RUN_ALL_TESTS();
 }

@@ -27,6 +27,9 @@ testing::AssertionResult is_close(const Values& actual, const Values& expected,
 /// Whether `body` throws an Error whose message contains `text`.
 testing::AssertionResult refuses(const std::function<void()>& body, const std::string& text);
 
+/// By how much NNCORE_TEST_ROUNDS lengthens the seeded tests.
+int test_rounds();
+
 /// How many times any thread calls operator new during `body`.
 long allocations_in(const std::function<void()>& body);
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cmath>
+#include <cstring>
 #include <limits>
 #include <type_traits>
 
@@ -12,6 +13,10 @@ namespace nncore {
 struct Encoding {
   float scale = 1;
   int zero_point = 0;
+
+  bool operator==(const Encoding& other) const {
+    return scale == other.scale && zero_point == other.zero_point;
+  }
 
   template <typename T>
   double decode(T stored) const {
@@ -38,6 +43,11 @@ inline Encoding encoding_of(const TensorInfo& tensor) {
 
 inline bool is_quantized(DataType type) {
   return type == DataType::UInt8 || type == DataType::Int8;
+}
+
+/// Sets every real value of an activation tensor to zero. A float zero is four zero bytes.
+inline void fill_with_zero(const Tensor& tensor) {
+  std::memset(tensor.data(), tensor.quantization.zero_point, tensor.bytes());
 }
 
 /// Calls `body` with a value of the C++ type of an activation tensor.

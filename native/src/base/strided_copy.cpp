@@ -59,8 +59,7 @@ void convert(const StridedView& from, const std::byte* source, const StridedView
 
 CopyRow choose_row_copy(const StridedView& from, const StridedView& to) {
   CopyRow copy = nullptr;
-  if (from.type == to.type && from.encoding.scale == to.encoding.scale &&
-      from.encoding.zero_point == to.encoding.zero_point) {
+  if (from.type == to.type && from.encoding == to.encoding) {
     const ptrdiff_t size = size_of(from.type);
     if (from.strides[kLast] == size && to.strides[kLast] == size) return copy_dense;
     with_any_type(from.type, [&](auto value) { copy = copy_spaced<decltype(value)>; });

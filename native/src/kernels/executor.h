@@ -1,6 +1,7 @@
 #pragma once
 
 #include "base/thread_pool.h"
+#include "kernels/loops/loops.h"
 #include "kernels/workload.h"
 #include "nncore/model.h"
 #include "ops/operation.h"
@@ -20,6 +21,7 @@ class Executor {
 
  private:
   Options options_;
+  const Loops* loops_;
   ThreadPool pool_;
   size_t scratch_bytes_ = 0;  ///< For each thread.
   Buffer scratch_;

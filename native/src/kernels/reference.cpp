@@ -57,10 +57,10 @@ class Arithmetic {
       return (input.data<T>()[i] - input_zero) * (weights.data<T>()[w] - weight_zero);
     };
     g.for_each_output([&](int n, int output_y, int output_x, int channel) {
-      double sum =
-          op_.bias() ? op_.bias()->template data<Bias>()[channel] : 0;  // Exact for integers.
+      // A double holds any sum of integers here exactly.
+      double sum = op_.bias() ? op_.bias()->template data<Bias>()[channel] : 0;
       g.for_each_tap(output_y, output_x, [&](int tap, int y, int x) {
-        if (op_.type == OpType::DepthwiseConv) {
+        if (g.is_depthwise) {
           sum += product(g.input_offset(n, y, x, channel / g.multiplier()),
                          g.depthwise_weight_offset(tap, channel));
         } else {
@@ -150,34 +150,17 @@ class Arithmetic {
   Range range_;
 };
 
-void concatenate(const Operation& op) {
-  const int axis = aligned_axis(op.output.shape, op.parameters.axis);
-  StridedView rest(op.output);
-  for (const Tensor& input : op.inputs) {
-    const StridedView part(input);
-    strided_copy(part, rest);
-    rest.skip(axis, part.extents[axis]);
-  }
-}
-
-void pad(const Operation& op) {
-  // A float zero is four zero bytes.
-  std::memset(op.output.data(), op.output.quantization.zero_point, op.output.bytes());
-  StridedView inside(op.output);
-  for (size_t axis = 0; axis < op.output.shape.size(); ++axis) {
-    inside.skip(aligned_axis(op.output.shape, axis), op.parameters.paddings[2 * axis]);
-  }
-  strided_copy(StridedView(op.input()), inside);
-}
-
 }  // namespace
 
 void run_reference(const Operation& op) {
   switch (op.type) {
     case OpType::Concatenation:
-      return concatenate(op);
+      return for_each_place(op, [](const Tensor& input, const StridedView& place) {
+        strided_copy(StridedView(input), place);
+      });
     case OpType::Pad:
-      return pad(op);
+      fill_with_zero(op.output);
+      return strided_copy(StridedView(op.input()), inside_padding(op));
     case OpType::Quantize:
     case OpType::Dequantize:
       return strided_copy(op.input(), op.output);

@@ -1,18 +1,19 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <functional>
 #include <string>
 
 namespace nncore {
 
-/// An operation bound to a kernel and ready to run. Neither function allocates or throws.
+/// An operation bound to a kernel and ready to run.
 struct Workload {
   std::string kernel;
-  /// Parts can run at once, each with scratch memory of its own.
+  /// Parts can run at once, each with scratch memory of its own. They do not allocate or throw.
   std::function<void(int part, std::byte* scratch)> run;
   int parts = 1;
-  size_t scratch_bytes = 0;
+  uint64_t scratch_bytes = 0;
   /// Set if the kernel works on a packed copy of the weights and bias. It packs them anew.
   std::function<void()> repack = nullptr;
 };

@@ -87,13 +87,12 @@ Shape configure_convolution(const Operation& op, const Tensor& input, const Para
   check_rank(input, 4);
   check_rank(weights, 4);
   const Geometry g = geometry_of(op);
-  const bool depthwise = op.type == OpType::DepthwiseConv;
-  NNCORE_REQUIRE(!depthwise ? weights.shape[3] == g.input_channels
+  NNCORE_REQUIRE(!g.is_depthwise ? weights.shape[3] == g.input_channels
                  : p.weight_layout == WeightLayout::MIHW
                      ? weights.shape[1] == g.input_channels
                      : weights.shape[0] == 1 && g.output_channels % g.input_channels == 0,
                  "weights ", weights, " do not fit an input of ", g.input_channels, " channels");
-  check_weights(op, g.output_channels, depthwise ? 3 : 0);
+  check_weights(op, g.output_channels, g.is_depthwise ? 3 : 0);
   return output_of(g);
 }
 

@@ -38,6 +38,7 @@ Geometry geometry_of(const Operation& operation) {
   const Shape& input = operation.input().shape;
   const bool planar = parameters.layout == Layout::NCHW;
   Window rows = parameters.rows, columns = parameters.columns;
+  g.is_depthwise = operation.type == OpType::DepthwiseConv;
   g.layout = parameters.layout;
   g.weight_layout = parameters.weight_layout;
   g.batch = input[0];
@@ -63,6 +64,14 @@ Index reduced_extents(const Operation& mean) {
     extents[aligned_axis(shape, axis)] = extents_of(shape)[aligned_axis(shape, axis)];
   }
   return extents;
+}
+
+StridedView inside_padding(const Operation& pad) {
+  StridedView inside(pad.output);
+  for (size_t axis = 0; axis < pad.output.shape.size(); ++axis) {
+    inside.skip(aligned_axis(pad.output.shape, axis), pad.parameters.paddings[2 * axis]);
+  }
+  return inside;
 }
 
 Sample resize_sample(const Operation& resize, int axis, int position) {

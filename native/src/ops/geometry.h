@@ -1,7 +1,7 @@
 // Index arithmetic that validation, kernels and layers must agree on.
 #pragma once
 
-#include "base/index.h"
+#include "base/strided_copy.h"
 #include "ops/operation.h"
 
 namespace nncore {
@@ -30,6 +30,7 @@ struct Geometry {
   Sweep rows, columns;
   int input_channels = 1;
   int output_channels = 1;
+  bool is_depthwise = false;
   Layout layout = Layout::NHWC;
   WeightLayout weight_layout = WeightLayout::HWO;
 
@@ -77,6 +78,20 @@ Geometry geometry_of(const Operation& operation);
 
 /// The input's extents on the axes that a mean reduces, and 1 on the others.
 Index reduced_extents(const Operation& mean);
+
+/// Calls `body(input, place)` with a view of the output that starts where each input goes.
+template <typename Body>
+void for_each_place(const Operation& concatenation, Body body) {
+  const int axis = aligned_axis(concatenation.output.shape, concatenation.parameters.axis);
+  StridedView rest(concatenation.output);
+  for (const Tensor& input : concatenation.inputs) {
+    body(input, rest);
+    rest.skip(axis, extents_of(input.shape)[axis]);
+  }
+}
+
+/// A view of the output that starts where the input goes.
+StridedView inside_padding(const Operation& pad);
 
 /// An output position of a bilinear resize lies `fraction` of the way from `low` to `high`.
 struct Sample {

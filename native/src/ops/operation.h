@@ -45,7 +45,7 @@ struct Window {
 struct Parameters {
   Activation activation = Activation::None;
   Padding padding = Padding::Valid;
-  Window rows, columns;
+  Window rows = {}, columns = {};
   Layout layout = Layout::NHWC;
   WeightLayout weight_layout = WeightLayout::HWO;
   int axis = 0;
@@ -53,9 +53,9 @@ struct Parameters {
   bool keep_dims = false;
   bool align_corners = false;
   bool half_pixel_centers = false;
-  std::vector<int> axes;      ///< Mean
-  std::vector<int> paddings;  ///< Pad: before and after, for each axis.
-  Shape size;  ///< Reshape: the shape, with at most one -1. Resize: height and width.
+  std::vector<int> axes = {};      ///< Mean
+  std::vector<int> paddings = {};  ///< Pad: before and after, for each axis.
+  Shape size = {};  ///< Reshape: the shape, with at most one -1. Resize: height and width.
 };
 
 struct Operation {

@@ -1,0 +1,148 @@
+// The inner loops of the vector kernels, as a table with one instance per instruction set.
+//
+// A file that is compiled for an instruction set includes only this header of the library, which
+// holds plain data alone: the linker could give that file's copy of an inline function to everyone.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+namespace nncore {
+
+/// Adding this rounds a float to an integer, and leaves that integer in its low bits.
+constexpr float kRounder = 0x1.8p23f;
+
+/// real = ((stored ^ flip) - zero) * scale, with bytes read as unsigned. Floats are taken as is.
+struct Decoder {
+  float scale;
+  int zero;
+  uint8_t flip;
+};
+
+/// Bytes are the low bits of clamp(real * scale + zero), so `zero` and the bounds include kRounder.
+/// Floats are only clamped.
+struct Encoder {
+  float scale, zero, low, high;
+};
+
+/// Rows of an image, to be laid out with their padding in the form that products read. Loops may
+/// write and read up to kStagingSlack bytes past the end.
+struct Staging {
+  const std::byte* image;
+  const std::byte* blank;  ///< A row of zero points, for those outside the image.
+  int image_rows, image_pitch;
+  int first_row, row_step, rows;
+  int dilation;              ///< Between rows that are interleaved.
+  int before, count, after;  ///< Values of padding, of the image and of padding in each row.
+  uint8_t flip;              ///< Gives a byte the signedness that the products take.
+  std::byte* staged;
+};
+constexpr int kStagingSlack = 512;
+
+/// For each pixel and channel, a sum over steps. A step multiplies one group of input values, at
+/// input + pixel offset + step offset, with a group of weights.
+struct Product {
+  const std::byte* input;
+  const int32_t* pixel_offsets;
+  int pixels;
+  const int32_t* step_offsets;
+  int steps;
+  const std::byte* weights;  ///< [vector of channels][step][lane][group]
+  const uint32_t* bias;      ///< Floats or integers.
+  const float* scales;       ///< Take the place of the encoder's.
+  const uint32_t* excess;    ///< To take from each pixel's sums, unless null.
+  int first_channel, end_channel;
+  std::byte* output;
+  int output_pitch;
+  Encoder encoder;
+};
+
+/// A function of one or two inputs on rows of values. Pitches are in bytes.
+struct Mapping {
+  struct Input {
+    const std::byte* data;
+    int pitch;
+    bool repeats;  ///< A row holds one value, which stands for all.
+    Decoder decoder;
+  } a, b;
+  std::byte* output;
+  int output_pitch;
+  int rows, count;
+  Encoder encoder;
+};
+
+/// Windows of the same rows and `channels` values a pixel, each reduced to one output pixel.
+struct Reduction {
+  struct Columns {
+    int offset, count;
+  };
+  const std::byte* input;
+  int rows, row_pitch, column_pitch, channels;
+  const Columns* windows;
+  int outputs;
+  std::byte* output;
+  Decoder decoder;
+  Encoder encoder;
+};
+
+/// One output row of a bilinear resize.
+struct Interpolation {
+  struct Column {
+    int left, right;  ///< Byte offsets.
+    float fraction;
+  };
+  const std::byte *top, *bottom;
+  float fraction;
+  const Column* columns;
+  int outputs, channels;
+  std::byte* output;
+  Decoder decoder;
+  Encoder encoder;
+};
+
+/// The loops for float32, or for bytes of either sign.
+struct TypedLoops {
+  int group;        ///< How many products a lane sums in one step.
+  int staged_size;  ///< Of a staged value, and of a depthwise weight.
+
+  void (*stage)(const Staging&);
+  /// Each lane gets a group of values from successive rows.
+  void (*stage_interleaved)(const Staging&);
+  /// All channels of a pixel multiply the same input values.
+  void (*dense)(const Product&);
+  /// Each channel multiplies the input values in its own lane.
+  void (*depthwise)(const Product&);
+
+  void (*copy)(const Mapping&);
+  void (*add)(const Mapping&);
+  void (*multiply)(const Mapping&);
+  void (*logistic)(const Mapping&);
+  void (*to_floats)(const Mapping&);
+  void (*to_bytes)(const Mapping&);
+  /// `scratch` takes a row of floats, rounded up to whole vectors.
+  void (*softmax)(const Mapping&, float beta, float* scratch);
+
+  void (*average)(const Reduction&);
+  /// Averages over the channels as well.
+  void (*average_all)(const Reduction&);
+  /// The input and the output must be quantised alike.
+  void (*maximum)(const Reduction&);
+  void (*interpolate)(const Interpolation&);
+};
+
+struct Loops {
+  const char* name;
+  int lanes;
+  int tile_pixels;
+  bool unsigned_inputs;  ///< Of the products of bytes. Weights are always signed.
+  TypedLoops floats, bytes;
+
+  /// Fills `sums` with the plain sums of each pixel's first channel.
+  void (*sum_pixels)(const Product&, uint32_t* sums);
+  /// Fills `sums` with the sum of each channel's weights.
+  void (*sum_weights)(const Product&, uint32_t* sums);
+};
+
+extern const Loops kAvx512, kAvx2, kSse2, kNeonDot, kNeon;
+
+}  // namespace nncore

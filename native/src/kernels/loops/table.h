@@ -1,0 +1,49 @@
+// Every loop, written over the vector layer that was defined before this header.
+#pragma once
+
+#include "kernels/loops/mappings.h"
+#include "kernels/loops/products.h"
+#include "kernels/loops/staging.h"
+#include "kernels/loops/windows.h"
+
+namespace nncore {
+namespace {
+
+template <typename T>
+constexpr TypedLoops loops_for() {
+  constexpr int kRows = kIsFloat<T> ? 1 : kGroup;
+  TypedLoops loops{};
+  loops.group = kRows;
+  loops.staged_size = kIsFloat<T> ? kSize<T> : kSize<Operand> / kSize<Chunk>;
+  loops.stage = stage<T, 1>;
+  loops.stage_interleaved = stage<T, kRows>;
+  loops.dense = product<T, false>;
+  loops.depthwise = product<T, true>;
+  loops.copy = copy<T>;
+  loops.add = binary<T, sum>;
+  loops.multiply = binary<T, times>;
+  loops.logistic = unary<T, T, logistic>;
+  loops.to_floats = unary<T, float, identity>;
+  loops.to_bytes = unary<T, uint8_t, identity>;
+  loops.softmax = softmax<T>;
+  loops.average = average<T>;
+  loops.average_all = average_all<T>;
+  loops.maximum = maximum<T>;
+  loops.interpolate = interpolate<T>;
+  return loops;
+}
+
+/// A constant, since code that ran at start-up could use instructions that the CPU lacks.
+constexpr Loops loops_named(const char* name) {
+  return {name,
+          kLanes,
+          kTilePixels,
+          kUnsignedInputs,
+          loops_for<float>(),
+          loops_for<uint8_t>(),
+          sum_pixels,
+          sum_weights};
+}
+
+}  // namespace
+}  // namespace nncore
