@@ -1,0 +1,225 @@
+"""Times nncore against LiteRT, interleaved, and prints the tables of docs/nncore-speed.md."""
+
+import argparse
+import json
+import os
+import subprocess
+import tempfile
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from statistics import geometric_mean
+from time import perf_counter
+from typing import Any
+
+import ai_edge_litert  # type: ignore[import-untyped]
+import numpy as np
+from ai_edge_litert.interpreter import Interpreter, OpResolverType  # type: ignore[import-untyped]
+from generated_models import build, generated_models
+from tflite_builder import random_array
+
+NATIVE = Path(__file__).parents[2] / "native"
+SECONDS = 0.02  # For each contender in each round.
+STARTUPS = 3  # As many as `nncore bench` makes.
+
+
+@dataclass(frozen=True)
+class Times:
+    """The least seen, in microseconds."""
+
+    run: float
+    startup: float
+
+    @staticmethod
+    def best(all_times: Iterable["Times"]) -> "Times":
+        runs, startups = zip(*((times.run, times.startup) for times in all_times), strict=True)
+        return Times(min(runs), min(startups))
+
+
+@dataclass(frozen=True)
+class Result:
+    model: str
+    quantised: bool
+    times: dict[str, Times]
+
+    @property
+    def litert(self) -> Times:
+        return Times.best([self.times["xnnpack"], self.times["built-in"]])
+
+    def speedup(self, contender: str) -> float:
+        return self.litert.run / self.times[contender].run
+
+    def startup_speedup(self, contender: str) -> float:
+        return self.litert.startup / self.times[contender].startup
+
+
+def microseconds(body: Callable[[], object]) -> float:
+    start = perf_counter()
+    body()
+    return (perf_counter() - start) * 1e6
+
+
+def time_litert(model: Path, resolver: Any, call_overhead: float = 0) -> Times:
+    interpreters = []
+
+    def start() -> None:
+        interpreter = Interpreter(str(model), num_threads=1, experimental_op_resolver_type=resolver)
+        interpreter.allocate_tensors()
+        interpreter.invoke()
+        interpreters.append(interpreter)
+
+    startups = []
+    for _ in range(STARTUPS):
+        interpreters.clear()
+        startups.append(microseconds(start))
+    [interpreter] = interpreters
+    for given in interpreter.get_input_details():
+        values = random_array(np.random.default_rng(0), given["shape"], given["dtype"])
+        interpreter.set_tensor(given["index"], values)
+    runs: list[float] = []
+    end = perf_counter() + SECONDS
+    while len(runs) < 3 or perf_counter() < end:
+        runs.append(microseconds(interpreter.invoke))
+    return Times(min(runs) - call_overhead, min(startups))
+
+
+def call_overhead(folder: Path) -> float:
+    """What Python adds to each of LiteRT's runs: the time of a model that does next to nothing."""
+    model = folder / "nothing.tflite"
+    model.write_bytes(build(lambda b: b.reshape(b.input(1), 1), "float32"))
+    resolver = OpResolverType.BUILTIN_WITHOUT_DEFAULT_DELEGATES
+    return Times.best(time_litert(model, resolver) for _ in range(10)).run
+
+
+def ask(nncore: Path, *arguments: str | Path) -> Any:
+    return json.loads(subprocess.check_output([nncore, *arguments, "--json"]))
+
+
+def time_nncore(model: Path, nncore: Path, option: str) -> Times:
+    answer = ask(nncore, "bench", model, f"--seconds={SECONDS}", option)
+    return Times(answer["min_us"], answer["startup_us"])
+
+
+def measure(
+    models: list[Path], nncore: Path, contenders: dict[str, Callable[[Path], Times]], rounds: int
+) -> list[Result]:
+    """Each round visits every model, so that a slow spell of the machine spoils no model's best."""
+    seen: dict[Path, dict[str, list[Times]]] = {model: {} for model in models}
+    for _ in range(rounds):
+        for model in models:
+            for name, contender in contenders.items():
+                seen[model].setdefault(name, []).append(contender(model))
+    return [
+        Result(
+            model.stem,
+            ask(nncore, "info", model)["inputs"][0]["type"] != "float32",
+            {name: Times.best(times) for name, times in seen[model].items()},
+        )
+        for model in models
+    ]
+
+
+def print_table(header: list[str], rows: Iterable[list[str]]) -> None:
+    for row in [header, ["---"] + ["--:"] * (len(header) - 1), *rows]:
+        print("|", " | ".join(row), "|")
+    print()
+
+
+def figure(value: float) -> str:
+    return f"{value:,.{0 if value >= 100 else 1 if value >= 10 else 2}f}"
+
+
+def print_models(results: list[Result], kernels: list[str]) -> None:
+    def row(result: Result) -> list[str]:
+        times, first = result.times, kernels[0]
+        return [
+            result.model,
+            *(figure(times[name].run) for name in ("xnnpack", "built-in")),
+            *(f"{figure(times[name].run)} ({result.speedup(name):.2f}x)" for name in kernels),
+            f"{times[first].run / times['2 threads'].run:.2f}x",
+            f"{figure(times[first].startup)} ({result.startup_speedup(first):.2f}x)",
+        ]
+
+    header = ["Model", "XNNPACK", "Built-in", *kernels, "Two threads", "Load and first run"]
+    print_table(header, map(row, results))
+
+
+def print_summary(groups: dict[str, list[Result]], kernels: list[str]) -> None:
+    def column(results: list[Result], name: str) -> list[float]:
+        quantised = [result.speedup(name) for result in results if result.quantised]
+        floats = [1 / result.speedup(name) for result in results if not result.quantised]
+        startups = [result.startup_speedup(name) for result in results]
+        return [geometric_mean(quantised), min(quantised), max(floats), geometric_mean(startups)]
+
+    columns = {
+        f"{group}, {name}": column(results, name)
+        for name in kernels
+        for group, results in groups.items()
+    }
+    measures = [
+        ("Quantised: speed-up, geometric mean", "1.5 or more"),
+        ("Quantised: least speed-up", "1 or more"),
+        ("Float: most time, as a share of LiteRT's", "1.1 or less"),
+        ("Load and first run: speed-up, geometric mean", "2 or more"),
+    ]
+    rows = zip(measures, *columns.values(), strict=True)
+    print_table(
+        ["Measure", "Target", *columns],
+        ([*measure, *(f"{value:.2f}" for value in values)] for measure, *values in rows),
+    )
+
+
+def print_sizes(build_folder: Path, scratch: Path) -> None:
+    stripped = scratch / "stripped.so"
+    subprocess.run(["strip", "-o", stripped, build_folder / "src/libnncore.so"], check=True)
+    theirs = Path(ai_edge_litert.__file__).with_name("libLiteRt.so")
+    ours, litert = (path.stat().st_size / 1e6 for path in (stripped, theirs))
+    print(f"Stripped library: {ours:.2f} MB (LiteRT {ai_edge_litert.__version__}: {litert:.1f} MB)")
+
+
+def main(scratch: Path) -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--build", type=Path, help="a finished meson build (default: make one)")
+    parser.add_argument("--rounds", type=int, default=10)
+    arguments = parser.parse_args()
+    folder = arguments.build or scratch / "build"
+    if not arguments.build:
+        subprocess.run(["meson", "setup", folder, NATIVE], check=True, stdout=2)
+        subprocess.run(["ninja", "-C", folder, "cli/nncore"], check=True, stdout=2)
+    nncore = folder / "cli/nncore"
+
+    groups: dict[str, list[Path]] = {}
+    if data := os.environ.get("NNCORE_TEST_DATA"):
+        groups["Public"] = sorted(Path(data).glob("models/*.tflite"))
+        if not groups["Public"]:
+            parser.error(f"NNCORE_TEST_DATA: no .tflite file in {data}/models")
+    else:
+        print("NNCORE_TEST_DATA is not set, so the public models are left out.\n")
+    for name, content in generated_models().items():
+        (scratch / f"{name}.tflite").write_bytes(content)
+        groups.setdefault("Generated", []).append(scratch / f"{name}.tflite")
+
+    available = ask(nncore, "info")["kernels"]
+    kernels = [name for name in available if name in (available[0], "avx2")]
+    litert = partial(time_litert, call_overhead=call_overhead(scratch))
+    ours = partial(time_nncore, nncore=nncore)
+    contenders: dict[str, Callable[[Path], Times]] = {
+        "xnnpack": partial(litert, resolver=OpResolverType.AUTO),
+        "built-in": partial(litert, resolver=OpResolverType.BUILTIN_WITHOUT_DEFAULT_DELEGATES),
+        **{name: partial(ours, option=f"--kernels={name}") for name in kernels},
+        "2 threads": partial(ours, option="--threads=2"),
+    }
+    results = {
+        group: measure(models, nncore, contenders, arguments.rounds)
+        for group, models in groups.items()
+    }
+    print_summary(results, kernels)
+    for group in results.values():
+        print_models(group, kernels)
+    print_sizes(folder, scratch)
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as temporary:
+        main(Path(temporary))
