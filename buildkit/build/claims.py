@@ -12,6 +12,8 @@ from buildkit.model.project import Package
 from buildkit.render.rpm import as_packaged
 from buildkit.system.files import walk
 
+Owners = dict[str, list[str]]  # each package's name, with its installed files
+
 # What rpm itself adds to the build root.
 _RPM_OWN = re.compile(r"/usr/(lib/debug|lib/\.build-id|src/debug)(/|$)")
 
@@ -47,12 +49,15 @@ class _Installed:
         return self.files(path for glob in globs for path in self.matches(glob))
 
 
-def check_claims(job: Job, destdir: Path) -> None:
+def check_claims(job: Job, destdir: Path) -> Owners:
     installed = _Installed(job, destdir)
     owners: dict[str, list[str]] = {file: [] for file in installed.files([""])}
     problems: list[str] = []
+    contents: Owners = {}
     for package in job.project.packages_for(job.variant):
-        for file in _claimed(job, package, installed, problems):
+        files = sorted(_claimed(job, package, installed, problems))
+        contents[package.names[job.variant.target.format]] = files
+        for file in files:
             owners[file].append(package.key)
     left_out = installed.under(i.value for i in holding(job.project.not_installed, job.variant))
     unclaimed = []
@@ -72,6 +77,7 @@ def check_claims(job: Job, destdir: Path) -> None:
         more = f" (and {len(problems) - 1} more)" if problems[1:] else ""
         hint = "adjust files, extra-files or exclude of a package, or project.not-installed"
         raise Failure(problems[0] + more, hint, "\n".join(problems[:30] * bool(more)))
+    return contents
 
 
 def _folded(unclaimed: list[InstallPath], claimed: list[InstallPath]) -> list[InstallPath]:

@@ -1,5 +1,6 @@
 """Drives dpkg-buildpackage."""
 
+from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 
 from buildkit.build.environment import FLAG_VARIABLES
@@ -7,6 +8,7 @@ from buildkit.build.packager import Packager
 from buildkit.build.rooting import timeout_argument
 from buildkit.model.conditions import RELEASE
 from buildkit.render.debian import build_profile
+from buildkit.system.files import remove
 
 _STAGES = {
     "dh_auto_configure": "configure",
@@ -16,6 +18,12 @@ _STAGES = {
     "dh_auto_install": "install",
     "dh_install": "pack",
 }
+# What dh_prep leaves of a package's last run. Old debug files would pile up in it.
+_PACKAGE_STATE = (
+    "debian/.debhelper/{}",
+    "debian/.debhelper/generated/{}",
+    "debian/{}.debhelper.log",
+)
 
 
 class Deb(Packager):
@@ -40,6 +48,42 @@ class Deb(Packager):
         patched = (job.workspace.folder / "debian/patches/series").exists()
         return [["dpkg-source", "--before-build", "."]] * patched + [command]
 
+    def repack(self, env: dict[str, str], unchanged: set[str]) -> bool:
+        """The last run's stamp makes dh skip the build, so the tests can run beside its steps."""
+        job, kept = self.job, self.reused(unchanged)
+        *_, command = self.commands(env)
+        for name in self._names - kept:
+            for pattern in _PACKAGE_STATE:
+                for path in self.tree.glob(pattern.format(name)):
+                    remove(path)
+        for file in self.output.iterdir():
+            if _name_of(file).removesuffix("-dbgsym") in kept:
+                file.rename(self.folder / file.name)
+        check = [word.replace("=binary", "=override_dh_auto_test") for word in command]
+        tests: list[Future[bool]] = []
+        with ThreadPoolExecutor() as pool:
+
+            def stage_of(line: str) -> str | None:
+                # Only once meson has installed, since two of its commands cannot share a folder.
+                if (stage := self.stage_of(line)) == "pack" and job.runs_tests and not tests:
+                    tests.append(pool.submit(job.execute, check, self.tree, env))
+                return stage
+
+            # Not DH_OPTIONS, with which dh would run even the steps that have nothing to do.
+            others = {"DH_ARGS": " ".join(f"-N{name}" for name in sorted(kept))}
+            packed = job.execute(command, self.tree, env | others, stage_of)
+            if tests:
+                job.stage("test")
+        return packed and all(test.result() for test in tests)
+
+    def reused(self, unchanged: set[str]) -> set[str]:
+        # Left with no package, dh would not even install, and nothing could be checked.
+        return unchanged - {min(unchanged)} if unchanged == self._names else unchanged
+
+    @property
+    def _names(self) -> set[str]:
+        return {package.names["deb"] for package in self.job.project.packages_for(self.job.variant)}
+
     def stage_of(self, line: str) -> str | None:
         return _STAGES.get(line.lstrip(" ").partition(" ")[0].rstrip())
 
@@ -49,4 +93,8 @@ class Deb(Packager):
 
     def packages(self) -> dict[Path, str]:
         files = [*self.folder.glob("*.deb"), *self.folder.glob("*.ddeb")]
-        return {file: file.name.partition("_")[0] for file in files}
+        return {file: _name_of(file) for file in files}
+
+
+def _name_of(file: Path) -> str:
+    return file.name.partition("_")[0]

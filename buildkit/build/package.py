@@ -4,11 +4,10 @@ import json
 import re
 import tempfile
 import time
-from collections.abc import Mapping
 from pathlib import Path
 
 from buildkit.build import cache, dist, mesondir, testlog
-from buildkit.build.claims import check_claims
+from buildkit.build.claims import Owners, check_claims
 from buildkit.build.deb import Deb
 from buildkit.build.diagnosis import diagnose
 from buildkit.build.environment import base_environment
@@ -19,6 +18,7 @@ from buildkit.build.manifest import artifacts_of, manifest_of
 from buildkit.build.packager import Packager
 from buildkit.build.rooting import build_dependencies, cross_file, enter_root
 from buildkit.build.rpm import Rpm
+from buildkit.build.shortcut import packed_state, take_shortcut
 from buildkit.build.state import read_state, save_state
 from buildkit.build.warmth import WarmTree
 from buildkit.errors import MissingTool
@@ -103,9 +103,15 @@ def _cached_or_built(packager: Packager, wanted: Snapshot) -> None:
         if not tree.refresh(wanted) and not job.root.isolated:
             _require_build_dependencies(job)
         env = _environment(packager, wanted)
-        succeeded = _run_tool(packager, env)
-        externals = tree.remember(env)
-        files = _finish(packager, succeeded)
+        if (succeeded := take_shortcut(packager, tree, env)) is None:
+            tree.forget_packing()
+            succeeded = packager.run(env)
+        try:
+            owners = _check(packager, succeeded)
+            files = _publish(packager)
+            tree.packed = packed_state(packager, owners)
+        finally:
+            externals = tree.remember(env)
     if job.request.cache:
         entry = {"manifest": job.manifest, "tests": job.tests, "notes": job.notes}
         try:
@@ -151,7 +157,8 @@ def _with_gbs(packager: Gbs, wanted: Snapshot) -> None:
         remove(packager.folder / "state")
         remove(packager.tree)
         stage(wanted, packager.tree)
-        _finish(packager, _run_tool(packager, base_environment(job, distro_path())))
+        _check(packager, packager.run(base_environment(job, distro_path())))
+        _publish(packager)
 
 
 def _require_build_dependencies(job: Job) -> None:
@@ -188,29 +195,26 @@ def _environment(packager: Packager, wanted: Snapshot) -> dict[str, str]:
     return env
 
 
-def _run_tool(packager: Packager, env: dict[str, str]) -> bool:
-    commands = packager.commands(env)
-    return all(packager.job.execute(c, packager.tree, env, packager.stage_of) for c in commands)
-
-
-def _finish(packager: Packager, succeeded: bool) -> list[Path]:
-    """Checks the run, and publishes its packages."""
+def _check(packager: Packager, succeeded: bool) -> Owners:
     job, build = packager.job, packager.build
     if job.runs_tests and (succeeded or job.reached("test")):
         job.tests = testlog.read_results(job, build)
         testlog.raise_for_failures(job.tests)
     # The distro's tools miss a file that two packages claim, and word the other faults poorly.
-    if job.reached("pack") and packager.destdir.is_dir():
-        check_claims(job, packager.destdir)
+    installed = job.reached("pack") and packager.destdir.is_dir()
+    owners = check_claims(job, packager.destdir) if installed else {}
     if not succeeded:
         raise diagnose(job, "packaging failed")
     if job.runs_tests:
         testlog.judge(job, build)
     mesondir.check_version(job, build)
-    packages: Mapping[Path, str] = packager.packages()
+    return owners
+
+
+def _publish(packager: Packager) -> list[Path]:
+    job, output, packages = packager.job, packager.output, packager.packages()
     artifacts = artifacts_of(packager, packages)
     manifest = manifest_of(packager, artifacts)
-    output = packager.folder / "output"
     remove(output)
     output.mkdir()
     files = [file.rename(output / file.name) for file in packages]

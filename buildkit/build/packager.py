@@ -1,6 +1,7 @@
 """What the pipeline needs to know of a format's tool."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from pathlib import Path
 
 from buildkit.build.job import Job
@@ -15,6 +16,7 @@ class Packager(ABC):
         self.job, self.folder = job, folder
         self.tree = folder / "tree"
         self.build = self.tree / build_folder(job.variant.target)
+        self.output = folder / "output"  # the packages of the last run that succeeded
         self.cross_file = folder / "cross.ini"
 
     @property
@@ -29,6 +31,18 @@ class Packager(ABC):
     @abstractmethod
     def commands(self, env: dict[str, str]) -> list[list[str]]:
         """The commands to run in the tree. Adds to `env` what they need."""
+
+    def run(self, env: Mapping[str, str]) -> bool:
+        env = dict(env)
+        return all(self.job.execute(c, self.tree, env, self.stage_of) for c in self.commands(env))
+
+    @abstractmethod
+    def repack(self, env: dict[str, str], unchanged: set[str]) -> bool:
+        """Tests and packages a tree that is already compiled."""
+
+    def reused(self, unchanged: set[str]) -> set[str]:
+        """Those of the unchanged packages that `repack` takes from the last run."""
+        return set()
 
     @abstractmethod
     def stage_of(self, line: str) -> str | None:

@@ -31,6 +31,15 @@ class Rpm(Packager):
         command += [f"--define={name} {value}" for name, value in self._macros().items()]
         return [[*command, spec_path(job.project)]]
 
+    def repack(self, env: dict[str, str], unchanged: set[str]) -> bool:
+        """rpmbuild makes all packages or none, but its %build can be left out."""
+        (command,) = self.commands(env)
+        command.insert(1, "--define=__spec_build_pre exit 0")
+        return self.job.execute(command, self.tree, env, self._stage_after_compiling)
+
+    def _stage_after_compiling(self, line: str) -> str | None:
+        return None if (stage := self.stage_of(line)) == "configure" else stage
+
     def _set_flags(self, env: dict[str, str]) -> None:
         # Mapping to where the debug package puts the sources lets find-debuginfo still find them.
         version, arch = self.version, self.job.variant.arch

@@ -8,6 +8,7 @@ import os
 import posixpath
 import re
 from collections.abc import Mapping
+from pathlib import PurePosixPath
 from typing import Any
 
 from buildkit.build import mesondir, testlog
@@ -25,8 +26,8 @@ _READ_LATER = {
     "deb": re.compile(rf"{_COMMON}|debian/(?!rules$|patches/|changelog$).*|packaging/[^/]*\.spec"),
     "rpm": re.compile(rf"{_COMMON}|debian/(?!changelog$).*"),
 }
-# What the packaging tools and Python leave in the tree.
-_LEFT_BY_TOOLS = re.compile(r"debian/.*|(debug\w+|elfbins)\.list|(.*/)?__pycache__")
+# What rpm and Python leave in the tree.
+_LEFT_BY_TOOLS = re.compile(r"(debug\w+|elfbins)\.list|(.*/)?__pycache__")
 _BOOKKEEPING = ("meson-logs", "meson-private", "meson-info", ".ninja_")
 
 
@@ -36,6 +37,7 @@ class WarmTree:
         self.packager, self.job, self.setup = packager, packager.job, setup
         self._file = packager.folder / "state"
         self._state: dict[str, Any] = {}
+        self.packed: dict[str, Any] = {}  # what `shortcut` needs, if only compiled files changed
 
     def refresh(self, wanted: Snapshot) -> bool:
         """Stages `wanted`. True if the set-up is the same as in the last run."""
@@ -46,15 +48,30 @@ class WarmTree:
         if not self.job.request.cache or old.get("setup") != self.setup:
             old = {}
         for child in packager.folder.iterdir():
-            if child != packager.tree or not old:
+            if child not in (packager.tree, packager.output) or not old:
                 remove(child)
-        staged, strays = stage(wanted, packager.tree, old.get("staged"), packager.build.name)
+        keep = f"{packager.build.name}|debian/.*"
+        staged, strays = stage(wanted, packager.tree, old.get("staged"), keep)
         if old and self._ninja_can_cope(old, wanted, strays):
             self._remove_test_output()
+            if {*changed_names(old["sources"], wanted.entries)} <= {*old["compiled"]}:
+                self.packed = old["packed"]
         else:
             remove(packager.build)
         self._state = {"setup": self.setup, "staged": staged, "sources": wanted.entries}
         return bool(old)
+
+    def forget_packing(self) -> None:
+        """Removes all that the packaging steps left. debhelper's stamp would skip the tests."""
+        self.packed, packager = {}, self.packager
+        sources = [path for path in self._state["sources"] if path.startswith("debian/")]
+        ours = {str(part) for path in sources for part in (path, *PurePosixPath(path).parents)}
+        for folder in ours - {".", *sources}:
+            for path in (packager.tree / folder).iterdir():
+                if f"{folder}/{path.name}" not in ours:
+                    remove(path)
+        for file in packager.packages():
+            file.unlink()
 
     def remember(self, env: Mapping[str, str]) -> dict[str, str]:
         """For after the tools have ended. Returns the host's files that the build read."""
@@ -67,7 +84,8 @@ class WarmTree:
         outside = (p for p in read if not p.startswith((folder, "/dev/", "/proc/")))
         externals = {path: job.run.hashes.of(path) for path in outside if os.path.isfile(path)}
         own = [path.removeprefix(tree) for path in compiled if path.startswith(tree)]
-        save_state(self._file, {**self._state, "compiled": own, "externals": externals})
+        found = {"compiled": own, "externals": externals, "packed": self.packed}
+        save_state(self._file, self._state | found)
         return externals
 
     def _ninja_can_cope(self, old: Mapping[str, Any], wanted: Snapshot, strays: list[str]) -> bool:

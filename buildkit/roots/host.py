@@ -20,6 +20,8 @@ from buildkit.model.conditions import Target
 from buildkit.system.process import Command, capture
 
 SYSTEM_PATH = "/usr/sbin:/usr/bin:/sbin:/bin"
+# Asked once, since the first call of sysconfig is not safe among threads.
+_OURS = {sysconfig.get_path("scripts"), sysconfig.get_path("scripts", "posix_user")}
 
 
 class Root:
@@ -80,11 +82,10 @@ def installed_packages(folder: Path) -> Mapping[str, str]:
 
 def distro_path() -> str:
     """The PATH without Python environments, so that packages are made by the distro's meson."""
-    ours = {sysconfig.get_path("scripts"), sysconfig.get_path("scripts", "posix_user")}
 
     def is_python(folder: Path) -> bool:
         markers = (folder.parent / "pyvenv.cfg", folder.parent / "conda-meta")
-        return str(folder) in ours or folder.name == "shims" or any(map(os.path.exists, markers))
+        return str(folder) in _OURS or folder.name == "shims" or any(map(os.path.exists, markers))
 
     folders = [Path(folder) for folder in os.get_exec_path() if os.path.isabs(folder)]
     system = SYSTEM_PATH.split(":")

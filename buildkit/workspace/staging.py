@@ -1,6 +1,7 @@
 """A staged copy of a project, synced by content."""
 
 import os
+import re
 import shutil
 from collections.abc import Mapping
 from pathlib import Path
@@ -36,7 +37,7 @@ def snapshot(
 def stage(
     wanted: Snapshot, tree: Path, staged: Mapping[str, str] | None = None, keep: str = ""
 ) -> tuple[dict[str, str], list[str]]:
-    """Makes `tree` hold exactly `wanted`, and the folder `keep`.
+    """Makes `tree` hold exactly `wanted`, and what else matches the pattern `keep`.
 
     `staged` is the record that the last call returned. A file is rewritten, and so gets a new
     mtime, if its content changed or a build touched it. Returns the new record, and what was
@@ -55,7 +56,9 @@ def stage(
             continue
         for found in list(os.scandir(place)):
             path = f"{folder}/{found.name}" if folder else found.name
-            if path == keep or (path in folders and found.is_dir(follow_symlinks=False)):
+            if path in folders and found.is_dir(follow_symlinks=False):
+                continue
+            if path not in wanted.entries and path not in folders and re.fullmatch(keep, path):
                 continue
             state = f"{wanted.entries.get(path)} {signature(found.stat(follow_symlinks=False))}"
             if staged and staged.get(path) == state:
