@@ -1,0 +1,64 @@
+"""Prints the tables of docs/speed.md. Run it on an idle machine: python benchmarks/toolkit"""
+
+import argparse
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+
+import projects
+from contenders import Buildkit, Contender, CPack, DistroTools
+from timing import interleaved, print_header, print_row, seconds
+from verbs import time_verbs
+
+SAMPLES: dict[str, Callable[[Path], projects.Sample]] = {
+    "15": lambda folder: projects.generated(folder, 15),
+    "150": lambda folder: projects.generated(folder, 150),
+    "nncore": projects.nncore,
+}
+# In this order, each case finds the caches that it needs.
+CASES = {
+    "Cold": Contender.forget_everything,
+    "One edit": Contender.edit,
+    "No change": Contender.change_nothing,
+    "Fresh checkout": lambda contender: contender.check_out(),
+}
+
+
+def compare(name: str, home: Path, rounds: int, cold_rounds: int) -> None:
+    sample = SAMPLES[name](home / "sample")
+    kinds: list[type[Contender]] = [DistroTools, Buildkit]
+    kinds += [CPack] * (sample.folder / "CMakeLists.txt").exists()
+    contenders = {kind.__name__: kind(sample, home / kind.__name__) for kind in kinds}
+    for case, prepare in CASES.items():
+
+        def timer(one: Contender, first: Callable[[Contender], None]) -> Callable[[], float]:
+            return lambda: (first(one), seconds(one.package))[1]
+
+        timers = {kind: timer(contender, prepare) for kind, contender in contenders.items()}
+        taken = interleaved(timers, cold_rounds if case == "Cold" else rounds)
+        ours, theirs = taken["Buildkit"], taken["DistroTools"]
+        cpack = f"{taken['CPack']:.1f}" if "CPack" in taken else "-"
+        print_row(name, case, f"{theirs:.1f}", f"{ours:.2f}", f"{theirs / ours:.1f}", cpack)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", help=f"of {', '.join(SAMPLES)}, verbs; default: all")
+    parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--cold-rounds", type=int, default=1)
+    arguments = parser.parse_args()
+    parts = arguments.parts or [*SAMPLES, "verbs"]
+    if unknown := {*parts} - {*SAMPLES, "verbs"}:
+        parser.error(f"there is no part {unknown.pop()}")
+    with tempfile.TemporaryDirectory() as temporary:
+        if names := [name for name in SAMPLES if name in parts]:
+            print_header(
+                "Project", "Case", "Distro tools, s", "buildkit, s", "Faster by", "CPack, s"
+            )
+        for name in names:
+            compare(name, Path(temporary, name), arguments.rounds, arguments.cold_rounds)
+        if "verbs" in parts:
+            time_verbs(Path(temporary), arguments.rounds)
+
+
+main()
