@@ -8,7 +8,15 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from buildkit.cli import building, housekeeping, inspecting, releasing, rendering, starting
+from buildkit.cli import (
+    adopting,
+    building,
+    housekeeping,
+    inspecting,
+    releasing,
+    rendering,
+    starting,
+)
 from buildkit.errors import BuildkitError, Failure, Interrupted
 from buildkit.system import ui
 
@@ -28,11 +36,13 @@ for verb in (
     releasing.verify,
     releasing.bump,
     releasing.release,
+    adopting.audit,
+    adopting.import_,
     inspecting.show,
     housekeeping.doctor,
     housekeeping.clean,
 ):
-    app.command()(verb)
+    app.command(verb.__name__.rstrip("_"))(verb)
 
 
 def _print_version(wanted: bool) -> None:

@@ -1,0 +1,1 @@
+"""Finds where hand-written packaging contradicts itself, and where its formats differ."""

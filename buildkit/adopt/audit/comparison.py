@@ -1,0 +1,120 @@
+"""The options of one side against those of the other."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from buildkit.adopt.audit.findings import Finding, listing, when
+from buildkit.adopt.legacy.meson_project import Values
+from buildkit.adopt.legacy.model import SIDES, Evaluation
+from buildkit.adopt.legacy.scenarios import USUAL
+from buildkit.adopt.legacy.sources import Place
+from buildkit.adopt.legacy.survey import Side, Survey
+from buildkit.facts.arches import ARCHES
+from buildkit.model.project import OptionValue, meson_argument
+
+
+class _Effect(NamedTuple):
+    off: Values
+    on: Values
+
+    def of(self, option: str) -> tuple[str, str]:
+        return spelt(self.off.get(option)), spelt(self.on.get(option))
+
+    @property
+    def changed(self) -> list[str]:
+        return [name for name in {**self.off, **self.on} if self.off.get(name) != self.on.get(name)]
+
+
+def spelt(value: OptionValue | None) -> str:
+    return "unset" if value is None else meson_argument("", value).partition("=")[2] or "''"
+
+
+def compare_options(survey: Survey) -> Iterator[Finding]:
+    deb, rpm = survey.sides["deb"], survey.sides["rpm"]
+    differences: dict[str, dict[str, tuple[str, str]]] = {}
+    compared = [(a, one, other) for a in ARCHES if (one := deb.at(a)) and (other := rpm.at(a))]
+    for arch, *evaluations in compared:
+        both = _Effect(*(survey.meson.comparable(one.setup) for one in evaluations))
+        for name in both.changed:
+            differences.setdefault(name, {})[arch] = both.of(name)
+    for name, by_arch in differences.items():
+        values = next(iter(by_arch.values()))
+        arches = [arch for arch in by_arch if by_arch[arch] == values]
+        message = f"{name} is {values[0]} in {deb.source.path} and {values[1]} in the spec"
+        message += when(listing(arches) * (len(arches) < len(compared)))
+        yield Finding("option-differs", name, message, _places(survey, name, values))
+
+
+def compare_switches(survey: Survey) -> Iterator[Finding]:
+    deb, rpm = survey.sides["deb"], survey.sides["rpm"]
+    for name in {**deb.switches, **rpm.switches}:
+        if name in deb.switches and name in rpm.switches:
+            for arch in ARCHES:
+                yield from _compare_effects(survey, name, arch)
+            yield from _compare_zeroes(survey, name)
+            continue
+        side = deb if name in deb.switches else rpm
+        switch, effect = side.switches[name], _effect(survey, side, name, USUAL["rpm"].arch)
+        # A constant is a way of writing the spec, and nothing that a build could be given.
+        if effect and effect.changed and switch.kind != "constant":
+            message = f"only {SIDES[side.format]} has {switch.usage}, "
+            message += f"which changes {listing(effect.changed)}"
+            yield Finding("one-sided-switch", name, message, (switch.place,))
+
+
+def _effect(survey: Survey, side: Side, switch: str, arch: str) -> _Effect | None:
+    usual, flipped = side.at(arch), side.at(arch, switch)
+    if not usual or not flipped:
+        return None
+    off, on = (flipped, usual) if side.switches[switch].default else (usual, flipped)
+    return _Effect(survey.meson.comparable(off.setup), survey.meson.comparable(on.setup))
+
+
+def _compare_effects(survey: Survey, switch: str, arch: str) -> Iterator[Finding]:
+    deb, rpm = (_effect(survey, side, switch, arch) for side in survey.sides.values())
+    if not deb or not rpm:
+        return
+    where = when(arch * (arch != USUAL["rpm"].arch))
+    for name in dict.fromkeys(deb.changed + rpm.changed):
+        if deb.of(name) == rpm.of(name):
+            continue
+        message = f"{switch} {_action(name, *rpm.of(name))} in the spec and "
+        message += f"{_action('it', *deb.of(name))} in debian/rules{where}"
+        places = _places(survey, name, (deb.of(name)[1], rpm.of(name)[1]))
+        places += tuple(side.switches[switch].place for side in survey.sides.values())
+        opposite = deb.of(name) == rpm.of(name)[::-1]
+        code = "opposite-switch" if opposite else "switch-differs"
+        yield Finding(code, f"{switch}:{name}", message, places)
+
+
+def _action(option: str, off: str, on: str) -> str:
+    if off == on:
+        return f"leaves {option} {on}"
+    state = {"true": "on", "enabled": "on", "false": "off", "disabled": "off"}.get(on)
+    return f"turns {option} {state}" if state else f"sets {option} to {on}"
+
+
+def _compare_zeroes(survey: Survey, switch: str) -> Iterator[Finding]:
+    means_on = {}
+    for format, side in survey.sides.items():
+        zero = side.evaluations.get(USUAL[format]._replace(zeroed=switch))
+        one = side.at(USUAL[format].arch, switch)
+        if zero and one and _outcome(one) != _outcome(side.usual):
+            means_on[format] = _outcome(zero) == _outcome(one)
+    if len({*means_on.values()}) == 2:
+        on, off = sorted(means_on, key=means_on.__getitem__, reverse=True)
+        sides = survey.sides[on], survey.sides[off]
+        message = f"{sides[0].switches[switch].word}=0 means on to {sides[0].source.path} "
+        message += f"and off to {sides[1].source.path}"
+        yield Finding(
+            "zero-switch", switch, message, tuple(s.switches[switch].place for s in sides)
+        )
+
+
+def _outcome(evaluation: Evaluation) -> object:
+    return evaluation.setup.options, [*evaluation.binaries], evaluation.script
+
+
+def _places(survey: Survey, option: str, values: tuple[str, str]) -> tuple[Place, ...]:
+    sides = zip(survey.sides.values(), values, strict=True)
+    return tuple(side.place_of_option(option, value) for side, value in sides)

@@ -1,0 +1,81 @@
+"""Runs every check, and sorts what they find."""
+
+from collections.abc import Iterator, Sequence
+from fnmatch import fnmatchcase
+from typing import NamedTuple
+
+from buildkit.adopt.audit import comparison, options, packages, versions
+from buildkit.adopt.audit.findings import CONTRADICTIONS, DIFFERENCES, Finding
+from buildkit.adopt.legacy.survey import Survey
+from buildkit.errors import UsageError, nearest
+from buildkit.system.files import digest
+from buildkit.workspace.sync import read_record
+
+_CHECKS = (
+    options.check_calls,
+    options.check_macros,
+    versions.check_version,
+    versions.check_meson_version,
+    versions.check_dates,
+    packages.check_install_files,
+    packages.check_siblings,
+    packages.check_rpm_marks,
+)
+_COMPARISONS = (comparison.compare_switches, comparison.compare_options, packages.compare_packages)
+_CODES = (*CONTRADICTIONS, *DIFFERENCES)
+
+
+class Report(NamedTuple):
+    contradictions: list[Finding]
+    differences: list[Finding]
+    accepted: list[Finding]
+    idle: list[str]  # the accepted names that no finding has
+
+
+def findings_of(survey: Survey) -> list[Finding]:
+    """Of several with one name the first counts, which is from the simplest scenario."""
+    named: dict[str, Finding] = {}
+    for check in (*_CHECKS, *_COMPARISONS * (len(survey.sides) == 2)):
+        for finding in check(survey):
+            named.setdefault(finding.name, finding)
+    return sorted(named.values(), key=lambda finding: _CODES.index(finding.code))
+
+
+def check_names(accepted: Sequence[str]) -> None:
+    for name in accepted:
+        code = name.partition(":")[0]
+        if not any(fnmatchcase(known, code) for known in _CODES):
+            raise UsageError(f"no finding has the code {code}", nearest(code, _CODES))
+
+
+def audit(survey: Survey, accepted: Sequence[str]) -> Report:
+    def accepts(name: str, finding: Finding) -> bool:
+        return name in (finding.code, finding.name) or fnmatchcase(finding.name, name)
+
+    findings = findings_of(survey)
+    if _is_rendered(survey):  # the config then says that the formats are to differ
+        findings = [finding for finding in findings if finding.is_contradiction]
+    waved = [one for one in findings if any(accepts(name, one) for name in accepted)]
+    left = [one for one in findings if one not in waved]
+    return Report(
+        [one for one in left if one.is_contradiction],
+        [one for one in left if not one.is_contradiction],
+        waved,
+        [name for name in accepted if not any(accepts(name, one) for one in waved)],
+    )
+
+
+def _is_rendered(survey: Survey) -> bool:
+    record = read_record(survey.inputs.folder)
+    return all(side.source.path in record for side in survey.sides.values()) and all(
+        digest(survey.inputs.text(path) or "") == sha for path, sha in record.items()
+    )
+
+
+def refusals(survey: Survey) -> Iterator[str]:
+    """The scenarios in which the packaging stops, once for each reason."""
+    for side in survey.sides.values():
+        reasons: dict[str, str] = {}
+        for scenario, reason in side.refusals.items():
+            reasons.setdefault(reason.partition("\n")[0].strip(), side.describe(scenario))
+        yield from (f"{side.source.path} with {one}: {reason}" for reason, one in reasons.items())

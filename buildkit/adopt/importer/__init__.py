@@ -1,0 +1,1 @@
+"""Writes the config that says what hand-written packaging does."""

@@ -1,0 +1,56 @@
+"""Puts the config together, and checks that it renders."""
+
+import posixpath
+import re
+from typing import NamedTuple
+
+from buildkit.adopt.importer.changelog import history_files
+from buildkit.adopt.importer.context import Context
+from buildkit.adopt.importer.dependencies import write_build_deps
+from buildkit.adopt.importer.document import Remark
+from buildkit.adopt.importer.options import write_folders, write_options
+from buildkit.adopt.importer.packages import Packages
+from buildkit.adopt.importer.project import write_project, write_tests
+from buildkit.adopt.importer.remainder import list_remainder
+from buildkit.adopt.legacy.debian import SCRIPTS
+from buildkit.adopt.legacy.survey import Survey
+from buildkit.errors import UsageError
+from buildkit.system.inputs import CONFIG, Inputs
+from buildkit.workspace.workspace import compile_workspace
+
+# Beside the rendered files, these would stop a build or be applied twice.
+_SUPERSEDED = re.compile(
+    rf"compat|(.*\.)?(install(\.\w+)?|links|conffiles|not-installed|{'|'.join(SCRIPTS)})"
+)
+
+
+class Draft(NamedTuple):
+    files: dict[str, str]  # all of them new
+    conflicts: list[Remark]
+    left_out: list[Remark]
+    superseded: list[str]  # old files that rendering does not replace, and that must go
+    fault: UsageError | None  # why the config does not render yet
+
+
+def draft(survey: Survey) -> Draft:
+    context = Context(survey)
+    document = context.document
+    name = write_project(context)
+    context.write_switches()
+    write_options(context)
+    write_build_deps(context)
+    write_tests(context)
+    Packages(context, name, write_folders(context)).write()
+    list_remainder(context)
+    history = history_files(context, name, document.tables["project",]["maintainer",])
+    files = {CONFIG: document.text(), **history}
+    inputs = Inputs(survey.inputs.folder)
+    inputs.texts |= files
+    try:
+        rendered = compile_workspace(inputs).committed
+    except UsageError as fault:
+        return Draft(files, document.conflicts, document.left_out, [], fault)
+    old = [p for p in inputs.glob("debian/*") if _SUPERSEDED.fullmatch(posixpath.basename(p))]
+    old += [survey.spec.source.path] if survey.spec else []
+    superseded = [path for path in old if path not in rendered]
+    return Draft(files, document.conflicts, document.left_out, superseded, None)

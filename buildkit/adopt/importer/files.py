@@ -1,0 +1,265 @@
+"""File lists: the two formats' merged, and long ones folded into globs."""
+
+import os
+import posixpath
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from buildkit.adopt.audit.findings import listing
+from buildkit.adopt.importer.conditions import Point, Term, learn, one_or_all
+from buildkit.adopt.importer.context import Context
+from buildkit.adopt.importer.options import Moved
+from buildkit.adopt.legacy.globs import NEUTRAL, covers, install_path, overlap
+from buildkit.adopt.legacy.model import Binary, Entry
+from buildkit.adopt.legacy.sources import read
+from buildkit.model.paths import InstallPath
+
+FOLD_FROM = 4
+_MOVED = "moved:"  # marks a typed folder that is not in its usual place
+
+Rules = dict[InstallPath, set[Point]]
+Builds = Mapping[Point, Binary]
+
+
+class Files:
+    def __init__(self, context: Context, packages: Mapping[str, Builds], moved: Moved) -> None:
+        self.context, self.packages, self.moved = context, packages, moved
+        self.files: dict[str, Rules] = {key: {} for key in packages}
+        self.excluded: dict[str, Rules] = {key: {} for key in packages}
+        self.extras: dict[str, dict[str, Any]] = {key: {} for key in packages}
+        self.unshipped: Rules = {}
+        for key in packages:
+            self._collect(key)
+        self._collect_unshipped()
+        for key in packages:
+            self._merge_formats(key)
+        for key in packages:
+            self._fold(key)
+
+    def holds_library(self, key: str) -> bool:
+        return any(
+            p.folder == "libdir" and re.match(r"lib[^/]*\.so", p.rest) for p in self.files[key]
+        )
+
+    def write(self, key: str) -> None:
+        table, among, files = ("packages", key), list(self.packages[key]), self.files[key]
+        excluded = {
+            path: points
+            for path, points in self.excluded[key].items()
+            if any(overlap(path, own) for own in files)
+        }
+        self.context.document.tables[table][("files",)] = self._items(files, among)
+        self.context.document.set(
+            table, {"exclude": self._items(excluded, among), **self.extras[key]}
+        )
+        if not files and any(
+            e.path.is_system_folder for b in self.packages[key].values() for e in b.entries
+        ):
+            message = "debhelper gave it all files; list them, as `buildkit package` names them"
+            self.context.document.mark(
+                table, ("files",), message, [self.packages[key][among[0]].quote.place]
+            )
+
+    def write_unshipped(self) -> None:
+        """A file that nobody ships is an error, unless the config says so."""
+        claimed: Rules = {}
+        for key, rules in self.files.items():
+            for path, points in rules.items():
+                for unshipped in filter(lambda one: overlap(one, path), self.unshipped):
+                    out = [ps for one, ps in self.excluded[key].items() if covers(one, unshipped)]
+                    claimed.setdefault(unshipped, set()).update(points.difference(*out))
+        every = set(self.context.points)
+        rules = {
+            path: every - claimed.get(path, set())
+            for path, points in self.unshipped.items()
+            if points - claimed.get(path, set())
+        }
+        self.context.document.set(
+            ("project",), {"not-installed": self._items(rules, self.context.points)}
+        )
+
+    # What the packaging lists
+
+    def _collect(self, key: str) -> None:
+        builds = self.packages[key]
+        by_hand = self._by_hand(key)
+        for point, binary in builds.items():
+            for entry in binary.entries:
+                path = self._relocated(entry.path, point)
+                if entry.path in by_hand:
+                    continue
+                if entry.kind == "excluded":
+                    self.excluded[key].setdefault(path, set()).add(point)
+                    self.unshipped.setdefault(path, set()).add(point)
+                elif entry.kind != "folder" or _is_empty(entry, binary):
+                    self.files[key].setdefault(path, set()).add(point)
+                if entry.kind == "config" and path.folder != "sysconfdir" and not path.is_glob:
+                    self.extras[key]["conffiles"] = sorted(
+                        {*self.extras[key].get("conffiles", ()), _text(path)}
+                    )
+
+    def _by_hand(self, key: str) -> set[InstallPath]:
+        """The files that the packaging itself adds, and meson does not install."""
+        rpm = self.context.survey.sides.get("rpm")
+        commands = rpm.usual.install_script if rpm else ""
+        in_rpm = [e.path for b in rpm.usual.binaries.values() for e in b.entries] if rpm else []
+        added = {e.path: e for b in self.packages[key].values() for e in b.entries if e.origin}
+        paths = set()
+        for path, entry in added.items():
+            if path.name not in commands and any(overlap(path, other) for other in in_rpm):
+                continue
+            paths.add(path)
+            if entry.kind == "link":
+                self.extras[key].setdefault("links", {})[str(path)] = entry.origin
+            elif path.folder == "unitdir" and self.context.survey.inputs.exists(entry.origin):
+                self.extras[key].setdefault("units", []).append(entry.origin)
+            else:
+                message = f"the copy of {entry.origin} to {path}; have meson install it"
+                self.context.document.leave_out(message, entry.quote.place)
+        return paths
+
+    def _collect_unshipped(self) -> None:
+        survey = self.context.survey
+        listed = read(survey.inputs, "debian/not-installed")
+        lenient = bool(survey.debian and not survey.debian.fails_on_unshipped)
+        for point, evaluation in self.context.seen.items():
+            removals = re.findall(r"(?m)^\s*rm\s.*", evaluation.install_script)
+            texts = re.findall(r"RPM_BUILD_ROOT\}?\"?(/[^\s\";]+)", " ".join(removals))
+            if point.format == "deb" and listed:
+                texts = [
+                    t.removeprefix("debian/tmp") for t in " ".join(listed.lines.values()).split()
+                ]
+            for text in texts:
+                self.unshipped.setdefault(self._relocated(install_path(text), point), set()).add(
+                    point
+                )
+        if lenient and survey.spec:
+            debs = {point for point in self.context.points if point.format == "deb"}
+            rules = [rule for own in self.files.values() for rule in own.items()]
+            in_deb = [path for path, points in rules if points & debs]
+            usual = next(point for point in self.context.points if point.format == "rpm")
+            for path, points in rules:
+                if usual in points and not any(overlap(path, other) for other in in_deb):
+                    self.unshipped.setdefault(path, set()).update(debs)
+
+    def _relocated(self, path: InstallPath, point: Point) -> InstallPath:
+        """Each side's own place of a moved folder is the config's one."""
+        for name, place in self.moved[point.format].items():
+            if not place.is_system_folder and covers(place, path):
+                rest = path.on(NEUTRAL).removeprefix(place.on(NEUTRAL)).lstrip("/")
+                return InstallPath("root", f"{_MOVED}{name}").join(rest or "*")
+        return path
+
+    # Making it short
+
+    def _others(self, key: str) -> Iterator[tuple[InstallPath, set[Point]]]:
+        for rules in (*(own for other, own in self.files.items() if other != key), self.unshipped):
+            yield from rules.items()
+
+    def _merge_formats(self, key: str) -> None:
+        """Where one format has a glob and the other names what it matches, one rule is enough."""
+        rules = self.files[key]
+        for wide in list(rules):
+            formats = {point.format for point in rules.get(wide, ())}
+            narrow = [path for path in rules if path != wide and covers(wide, path)]
+            if not formats or not (narrow or _takes_system_folders(wide)):
+                continue
+            if _takes_system_folders(wide):
+                points = rules.pop(wide)
+                elsewhere = [
+                    r
+                    for r in self._others(key)
+                    if covers(wide, r[0]) and r[0] not in self.unshipped
+                ]
+                for path, seen in [*((path, rules[path]) for path in narrow), *elsewhere]:
+                    if any(not p.on - next(iter(self.context.points)).on for p in seen):
+                        rules.setdefault(path, set()).update(points)
+                continue
+            gained = set().union(*(rules[path] for path in narrow)) - rules[wide]
+            if not any(
+                overlap(wide, path) and points & gained for path, points in self._others(key)
+            ):
+                rules[wide] |= gained
+                for path in narrow:
+                    del rules[path]
+
+    def _fold(self, key: str) -> None:
+        rules = self.files[key]
+        for folder in sorted(
+            {_parent(path) for path in rules}, key=lambda one: (len(one.rest), one)
+        ):
+            members = [path for path in rules if _parent(path) == folder]
+            for glob in _globs(folder, [path.name for path in members]):
+                own = [path for path in rules if covers(glob, path)]
+                points = set().union(*(rules[path] for path in own))
+                foreign: Rules = {}
+                for path, seen in self._others(key):
+                    if overlap(glob, path) and seen & points:
+                        foreign.setdefault(path, set()).update(seen & points)
+                tangled = any(
+                    overlap(path, mine) and path != mine for path in foreign for mine in own
+                )
+                if len(own) >= FOLD_FROM * max(1, len(foreign)) and not tangled:
+                    for path in own:
+                        del rules[path]
+                    rules[glob] = points
+                    self.excluded[key] |= foreign
+
+    def _items(self, rules: Rules, among: Sequence[Point]) -> list[Any]:
+        by_term: dict[Term, list[str]] = {Term(): []}
+        for path, points in rules.items():
+            for term in learn(points, among):
+                by_term.setdefault(term, []).append(_text(path))
+        return by_term.pop(Term()) + [
+            {"path": one_or_all(paths), "when": self.context.when(term)}
+            for term, paths in by_term.items()
+        ]
+
+    def mark_one_sided(self, key: str) -> None:
+        quotes = {entry.quote for build in self.packages[key].values() for entry in build.entries}
+        names = {(point.format, build.name) for point, build in self.packages[key].items()}
+        for format, name in sorted(names):
+            found = [
+                finding
+                for finding in self.context.findings("one-sided-file")
+                if finding.subject.startswith(format) and finding.message.startswith(f"{name} ")
+            ]
+            if found and quotes:
+                files = listing((posixpath.basename(one.subject) for one in found), 4)
+                message = f"on some architecture or all, only the {format} shipped {files}"
+                message += "; a glob here gives them to both, a `when` does not"
+                self.context.document.mark(("packages", key), ("files",), message, found[0].places)
+
+
+def _is_empty(folder: Entry, binary: Binary) -> bool:
+    return not any(e is not folder and overlap(folder.path, e.path) for e in binary.entries)
+
+
+def _takes_system_folders(path: InstallPath) -> bool:
+    """`usr` or `usr/lib/*`, which an rpm may not say."""
+    folder = _parent(path) if path.name == "*" else path
+    return str(folder) in ("", "{prefix}", "{prefix}/lib", "{datadir}", "{libdir}")
+
+
+def _parent(path: InstallPath) -> InstallPath:
+    return path._replace(rest=posixpath.dirname(path.rest))
+
+
+def _globs(folder: InstallPath, names: list[str]) -> Iterator[InstallPath]:
+    """Widest first. In a folder of the distro, only names that start alike are folded."""
+    if names and not folder.is_system_folder and not folder.name.startswith(_MOVED):
+        yield folder.join("*")
+    groups: dict[str, list[str]] = {}
+    for name in names:
+        groups.setdefault(re.split(r"[-_.*?]", name)[0], []).append(name)
+    for group in groups.values():
+        start = re.split(r"[*?\[]", os.path.commonprefix(group))[0]  # noqa: RUF071
+        endings = {posixpath.splitext(name)[1] for name in group}
+        if len(start) > len("lib"):
+            yield folder.join(f"{start}*{endings.pop() if len(endings) == 1 else ''}")
+
+
+def _text(path: InstallPath) -> str:
+    text = re.sub(rf"^/{_MOVED}(\w+)", r"{\1}", str(path))
+    return re.sub(r"\[[^\]/]+\]", "?", text)  # a config has no character classes

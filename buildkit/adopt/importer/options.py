@@ -1,0 +1,137 @@
+"""meson's options and folders."""
+
+from typing import Any
+
+from buildkit.adopt.importer.conditions import Point, Term, conditional, learn
+from buildkit.adopt.importer.context import Context
+from buildkit.adopt.importer.document import Path
+from buildkit.adopt.legacy.model import SIDES
+from buildkit.facts import meson
+from buildkit.facts.distros import Format
+from buildkit.facts.folders import MESON_FOLDERS
+from buildkit.model.paths import InstallPath
+from buildkit.model.project import OptionValue
+
+_COMMON: Path = ("meson", "options")
+_RENDERED = {"buildtype": "plain", "prefix": "/usr", "wrap_mode": "nodownload"}
+_OUTCOMES = {
+    "opposite-switch": "both are kept, and one must be wrong",
+    "switch-differs": "both are kept",
+    "option-differs": "both are kept",
+    "repeated-option": "the last is kept, as by meson",
+}
+
+Moved = dict[Format, dict[str, InstallPath]]
+
+
+def write_options(context: Context) -> None:
+    project = context.survey.meson
+    values = {point: project.values(one.setup) for point, one in context.seen.items()}
+    homes: dict[str, tuple[Path, Path]] = {}
+    for name in dict.fromkeys(n for one in context.seen.values() for n in one.setup.options):
+        if name in MESON_FOLDERS:
+            continue
+        by_value: dict[OptionValue | None, list[Point]] = {}
+        for point in context.points:
+            if problem := _problem(context, name, point):
+                place = context.survey.sides[point.format].place_of_option(name)
+                context.document.leave_out(problem, place)
+            else:
+                value = values[point].get(name)
+                value = value.replace("lib32", "lib") if isinstance(value, str) else value
+                by_value.setdefault(value, []).append(point)
+        if by_value and name not in meson.OPTIMISATION_OPTIONS | meson.FIXED_OPTIONS:
+            homes[name] = _write_option(context, name, by_value)
+    for finding in context.findings(*_OUTCOMES):
+        switch, _, name = finding.subject.partition(":")
+        name = finding.subject if finding.code == "option-differs" else name
+        if name in homes:
+            home = homes[name]
+            if "switch" in finding.code and switch in context.switches:
+                home = context.table_of(switch), ("options", name)
+            context.mark(*home, finding, _OUTCOMES[finding.code])
+    for finding in context.findings("dead-macro", "undefined-macro"):
+        context.document.leave_out(finding.message, *finding.places)
+
+
+def _problem(context: Context, name: str, point: Point) -> str:
+    project, text = context.survey.meson, context.seen[point].setup.options.get(name)
+    if text is None:
+        return ""
+    if name in meson.OPTIMISATION_OPTIONS | meson.FIXED_OPTIONS:
+        return f"-D{name}={text}, which the rendered files decide" * (text != _RENDERED.get(name))
+    if not project.knows(name):
+        return f"-D{name}, which meson does not declare"
+    if "%{" in text:
+        return f"-D{name}={text}, whose macro only the distro defines"
+    return "" if project.takes(name, text) else f"-D{name}={text}, which meson does not take"
+
+
+def _write_option(
+    context: Context, name: str, by_value: dict[OptionValue | None, list[Point]]
+) -> tuple[Path, Path]:
+    """One value for all, and an exception for each other. Returns where the last one went."""
+    kept = {point for points in by_value.values() for point in points}
+    among = [point for point in context.points if point in kept]
+    base = None if None in by_value else next(iter(by_value))
+    exceptions = [
+        (value, term)
+        for value, points in by_value.items()
+        if value != base
+        for term in learn(set(points), among)
+    ]
+    if feature := _followed(context, name, base, exceptions):
+        context.document.add(("features", feature), ("option",), name)
+        return ("features", feature), ("option",)
+    settings: dict[tuple[Path, Path], list[Any]] = {}
+    if base is not None and any(name in context.seen[p].setup.options for p in by_value[base]):
+        settings[_COMMON, (name,)] = [{"value": base}]
+    for value, term in exceptions:
+        table, term = context.home(term)
+        if not table and len(term.targets) == 1:
+            table, term = ("targets", *term.targets), term._replace(targets=())
+        home = (table, ("options", name)) if table else (_COMMON, (name,))
+        settings.setdefault(home, []).append(conditional({"value": value}, context.when(term), ""))
+    for (table, key), items in settings.items():
+        single = conditional(items[0], {}, "value")
+        context.document.tables.setdefault(table, {})[key] = items if items[1:] else single
+    return [(_COMMON, ()), *settings][-1]
+
+
+def _followed(
+    context: Context,
+    name: str,
+    base: OptionValue | None,
+    exceptions: list[tuple[OptionValue | None, Term]],
+) -> str:
+    """The feature, if the option is on just when that is."""
+    option = context.survey.meson.options.get(name)
+    if len(exceptions) != 1 or not option or option.type not in ("boolean", "feature"):
+        return ""
+    value, term = exceptions[0]
+    if len(term.switches) != 1 or term != Term(switches=term.switches):
+        return ""
+    feature, on = term.switches[0]
+    follows = ((base, value) if on else (value, base)) in ((False, True), ("disabled", "enabled"))
+    return feature * (follows and feature not in context.profiles)
+
+
+def write_folders(context: Context) -> Moved:
+    """A config has one place for each folder. Returns where each side had moved them."""
+    project, sides = context.survey.meson, context.survey.sides
+    moved: Moved = {format: {} for format in sides}
+    for name in sorted(MESON_FOLDERS):
+        paths = {f: project.folder_of(name, side.usual.setup) for f, side in sides.items()}
+        chosen = next(iter(paths.values()))
+        if {*paths.values()} == {InstallPath(name)}:
+            continue
+        if chosen != InstallPath(name) or project.defaults()[name] != str(chosen):
+            context.document.set(("folders",), {name: str(chosen)})
+        for format, path in paths.items():
+            moved[format] |= {name: path} if path != InstallPath(name) else {}
+        if len({*paths.values()}) > 1:
+            message = " and ".join(f"{path} in {SIDES[format]}" for format, path in paths.items())
+            places = (side.place_of_option(name) for side in sides.values())
+            message = f"{name} is {message}; a config has one for both, and the first is used"
+            context.document.mark(("folders",), (name,), message, places)
+    return moved

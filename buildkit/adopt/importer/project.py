@@ -1,0 +1,181 @@
+"""The [project], [meson] and [tests] tables."""
+
+import posixpath
+import re
+from collections.abc import Mapping
+
+from buildkit.adopt.audit.versions import meson_minimums, project_versions
+from buildkit.adopt.importer.context import Context
+from buildkit.adopt.legacy.history import deb_history, rpm_history
+from buildkit.adopt.legacy.model import SIDES
+from buildkit.adopt.legacy.sources import MACRO, Place
+from buildkit.facts.distros import Format
+from buildkit.model.versions import as_package_version
+
+_TABLE = ("project",)
+_NOBODY = "Nobody <nobody@example.org>"
+# For each key, debian/control's field and the spec's tag.
+_FIELDS: dict[str, dict[Format, str]] = {
+    "name": {"deb": "source", "rpm": "name"},
+    "license": {"rpm": "license"},
+    "maintainer": {"deb": "maintainer", "rpm": "packager"},
+    "homepage": {"deb": "homepage", "rpm": "url"},
+    "section": {"deb": "section"},
+}
+
+
+def write_project(context: Context) -> str:
+    """Returns the project's name."""
+    survey, document = context.survey, context.document
+    said = {key: _said(context, fields) for key, fields in _FIELDS.items()}
+    said |= _release(context)
+    first = {key: next((text for text, _ in values.values()), "") for key, values in said.items()}
+    name = re.sub(r"[^a-z0-9+.]+", "-", first["name"].lower())
+    versions = project_versions(survey)
+    version = max(versions, key=lambda one: one.numbers).version if versions else ""
+    binaries = [b for one in reversed([*context.seen.values()][:1]) for b in one.binaries.values()]
+    authors = [record.author for record in rpm_history(survey.spec.source)] if survey.spec else []
+    contacts = (
+        text for text in (first["maintainer"], *authors) if re.fullmatch(r"[^<>]+ <\S+@\S+>", text)
+    )
+    values = {
+        "name": name,
+        "version": as_package_version(version),
+        "revision": first["revision"] * (first["revision"] != "1"),
+        "epoch": int(first["epoch"] or 0) or None,
+        "summary": binaries[0].summary if binaries else name,
+        "license": first["license"] or " AND ".join(survey.meson.declared.get("license", ())),
+        "license-file": _license_file(context),
+        "maintainer": next(contacts, ""),
+        "homepage": first["homepage"] * bool(re.fullmatch(r"\w+://\S+", first["homepage"])),
+        "source": survey.meson.folder * (survey.meson.folder != "."),
+        "section": first["section"].rpartition("/")[2] * (first["section"] != "libs"),
+        "debug-packages": None if _debug_packages(context) else False,
+        "unmanaged": _unmanaged(context, name),
+    }
+    placeholders = {"version": "0.1.0", "license": "LicenseRef-unknown", "maintainer": _NOBODY}
+    document.set(
+        _TABLE, {key: value or placeholders.get(key, value) for key, value in values.items()}
+    )
+    for key in placeholders:
+        if not values[key]:
+            document.mark(_TABLE, (key,), f"no file gives the {key}; this is a placeholder", ())
+    for key, stated in said.items():
+        if len({text for text, _ in stated.values()}) > 1:
+            both = " and ".join(f"{text} in {SIDES[side]}" for side, (text, _) in stated.items())
+            places = (place for _, place in stated.values())
+            document.mark(_TABLE, (key,), f"the {key} is {both}; the first is used", places)
+    for finding in context.findings("version"):
+        context.mark(_TABLE, ("version",), finding, "the highest is used")
+    if minimums := meson_minimums(survey):
+        document.set(
+            ("meson",), {"version": f">= {max(minimums, key=lambda m: m.numbers).version}"}
+        )
+    for finding in context.findings("meson-version", "newer-meson"):
+        context.mark(("meson",), ("version",), finding, "the highest is used")
+    return name
+
+
+def _said(context: Context, fields: Mapping[Format, str]) -> dict[Format, tuple[str, Place]]:
+    survey = context.survey
+    files = {
+        "deb": survey.debian and survey.debian.control,
+        "rpm": survey.spec and survey.spec.source,
+    }
+    return {
+        format: (text, file.find(rf"(?i)^{field}\s*:"))
+        for format, field in fields.items()
+        if (file := files[format]) and (text := survey.sides[format].usual.fields.get(field, ""))
+    }
+
+
+def _release(context: Context) -> dict[str, dict[Format, tuple[str, Place]]]:
+    revisions, epochs = _said(context, {"rpm": "release"}), _said(context, {"rpm": "epoch"})
+    if "rpm" in revisions:
+        text, place = revisions["rpm"]
+        revisions["rpm"] = as_package_version(MACRO.sub("", text)).replace("-", ".") or "1", place
+    debian = context.survey.debian
+    for top in deb_history(debian.changelog)[:1] if debian else ():
+        epoch, _, version = top.version.rpartition(":")
+        if "-" in version:
+            revisions = {"deb": (version.rpartition("-")[2], top.place), **revisions}
+        if epoch or epochs:
+            rpm = epochs.get("rpm", ("0", top.place))
+            sides: list[tuple[Format, tuple[str, Place]]] = [("deb", (epoch or "0", top.place))]
+            sides += [("rpm", rpm)] * bool(context.survey.spec)
+            # A lower epoch would make the next version a downgrade.
+            epochs = dict(sorted(sides, key=lambda side: -int(side[1][0])))
+    return {"revision": revisions, "epoch": epochs}
+
+
+def _license_file(context: Context) -> str:
+    marks = (
+        b.marks.get("license", "") for one in context.seen.values() for b in one.binaries.values()
+    )
+    files = dict.fromkeys(" ".join(marks).split())
+    found = [file for file in files if context.survey.inputs.exists(file) and file[0] != "/"]
+    for file in found[1:]:
+        assert context.survey.spec
+        place = context.survey.spec.source.find(rf"%license.*{re.escape(file)}")
+        context.document.leave_out(f"the second licence file {file}", place)
+    return found[0] if found and found[0] not in ("LICENSE", "COPYING") else ""
+
+
+def _debug_packages(context: Context) -> bool:
+    survey = context.survey
+    offs = [
+        side.source.search(r"dh_strip.*--no-(automatic-dbgsym|ddebs)")
+        if side.format == "deb"
+        else survey.spec
+        and survey.spec.unconditional(r"%(define|global)\s+debug_package\s+%\{?nil")
+        for side in survey.sides.values()
+    ]
+    if any(offs) and not all(offs):
+        message = "only one format has debug packages; now both have"
+        context.document.mark(_TABLE, (), message, (place for place in offs if place))
+    return not all(offs)
+
+
+def _unmanaged(context: Context, name: str) -> list[str]:
+    """Files that say more than a config can."""
+    inputs, spec = context.survey.inputs, context.survey.spec
+    kept = ["debian/copyright"] * bool(context.survey.debian and inputs.text("debian/copyright"))
+    for path in (
+        inputs.glob(posixpath.join(posixpath.dirname(spec.source.path), "*.manifest"))
+        if spec
+        else ()
+    ):
+        plain = re.sub(r"<[!?].*?>|\s", "", inputs.text(path) or "", flags=re.DOTALL).replace(
+            "'", '"'
+        )
+        if plain == '<manifest><request><domainname="_"/></request></manifest>':
+            continue
+        if path == f"packaging/{name}.manifest":
+            kept.append(path)
+        else:
+            context.document.leave_out("a second Smack manifest", Place(path))
+    return kept
+
+
+def write_tests(context: Context) -> None:
+    """buildkit runs meson's tests in every build of both formats."""
+    survey, running = context.survey, {}
+    for format, side in survey.sides.items():
+        place = side.source.search(r"meson[ _]test|ninja\b.*\stest\b|^\s+dh_auto_test")
+        by_default = format == "deb" and not side.source.search("^override_dh_auto_test")
+        running[format] = place or (Place(side.source.path) if by_default else None)
+        for factor in re.findall(
+            r"meson[ _]test.*\s(?:-t|--timeout-multiplier)[ =]?(\d+\.?\d*)", side.source.text
+        ):
+            context.document.set(("tests",), {"timeout-multiplier": float(factor) or None})
+    if not any(running.values()):
+        context.document.set(("tests",), {"enabled": False})
+    elif not all(running.values()):
+        format, place = next(item for item in running.items() if item[1])
+        assert place
+        message = f"only {SIDES[format]} runs meson's tests; now both do"
+        context.document.mark(("tests",), (), message, [place])
+    elif (spec := survey.spec) and not spec.unconditional(r"meson[ _]test|ninja\b.*\stest\b"):
+        places = (place for place in running.values() if place)
+        message = "the spec runs meson's tests only under a condition; now it always does"
+        context.document.mark(("tests",), (), message, places)

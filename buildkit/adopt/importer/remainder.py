@@ -1,0 +1,121 @@
+"""Lists each line and file of the packaging that a config has no word for."""
+
+import posixpath
+import re
+from collections.abc import Iterator
+
+from buildkit.adopt.importer.context import Context
+from buildkit.adopt.legacy import debian, spec
+from buildkit.adopt.legacy.sources import Place, Source
+from buildkit.adopt.legacy.switches import DEFINITION
+
+# Steps that the rendered files take too.
+_USUAL_STEP = re.compile(
+    r"[@-]?((DESTDIR|LC_ALL)=\S+\s+)*(%\{?)?(__)?(meson|ninja)(_build|_install|_test)?\}?"
+    r"(\s[^;&|]*)?"
+    r"|(mkdir -p|rm -rf|cd) \S*(?i:build|obj)\S*|%(auto)?setup\b.*|%ldconfig_scriptlets.*|true|:"
+    r"|dh \$@((?!--with[ =]).)*|dh_auto_(configure|install)\b.*"
+    r"|dh_(auto_\w+|clean( \$@)?|missing.*)"
+    r"|dh_install( --(sourcedir=debian/tmp|\w+-missing))*|dh_strip --no-automatic-dbgsym"
+)
+_SPEC_TAGS = {
+    *("name", "version", "release", "epoch", "summary", "license", "url", "packager", "source"),
+    *("source0", "buildarch", "exclusivearch", "excludearch", *spec.RELATIONS),
+}
+_CONTROL_FIELDS = {
+    *["source", "section", "maintainer", "homepage", "standards-version", "rules-requires-root"],
+    *("package", "architecture", "description", "build-profiles", *debian.RELATIONS),
+} - {"pre-depends"}
+_CONDITION = re.compile(r"%?(if\w*|el(se|if\w*)|endif)\b(?!\s+\[)|%\{?bcond|\}$")
+_FILE_MARKS = re.compile(r"%(attr|caps|ghost|lang|verify|doc|docdir)\b|%defattr\((?!-,\s*root)")
+_READ = re.compile(
+    rf"(.*\.)?(install(\.\w+)?|links|conffiles|not-installed|{'|'.join(debian.SCRIPTS)})"
+    r"|changelog|compat|control|copyright|rules"
+)
+
+
+def list_remainder(context: Context) -> None:
+    survey, lines = context.survey, dict[str, list[Place]]()
+    if survey.spec:
+        for what, number in _of_spec(survey.spec.source):
+            lines.setdefault(what, []).append(Place(survey.spec.source.path, number))
+        if not survey.spec.is_for_tizen:
+            lines["the spec's distro, since the rpm target of a config is Tizen"] = []
+    if survey.debian:
+        for file, read in ((survey.debian.source, _of_rules), (survey.debian.control, _of_control)):
+            for what, number in read(file):
+                lines.setdefault(what, []).append(Place(file.path, number))
+        for path in survey.inputs.glob("debian/*"):
+            if (
+                not _READ.fullmatch(posixpath.basename(path))
+                and (survey.inputs.folder / path).is_file()
+            ):
+                lines.setdefault("files that stay, and act on the debs only", []).append(
+                    Place(path)
+                )
+    for what, places in lines.items():
+        context.document.leave_out(what, *places)
+    for side in survey.sides.values():
+        for scenario in list(side.refusals)[:1]:
+            message = f"the error with which {side.describe(scenario)} stops"
+            context.document.leave_out(message, side.source.find(r"%\{error|\$\(error"))
+
+
+def _of_spec(source: Source) -> Iterator[tuple[str, int]]:
+    section = "package"
+    for number, _, line in source.statements():
+        line = line.strip()
+        if header := spec.SECTION.match(line):
+            section = header[1]
+            if section == "files" and "-f" in line.split():
+                yield "file lists that the build writes", number
+        elif definition := DEFINITION.match(line):
+            unread = len(re.findall(rf"\b{definition[1]}\b", source.text)) == 1
+            for_rpm = (definition[1][0] == "_" and unread) or definition[1] in (
+                "optflags",
+                "toolchain",
+            )
+            if for_rpm:
+                yield f"the rpm setting {definition[1]}", number
+        elif _CONDITION.match(line) or section in ("description", "changelog", *spec.SCRIPTLETS):
+            continue
+        elif section == "package":
+            tag = spec.TAG.match(line)
+            if (
+                tag
+                and not tag[3].endswith(".manifest")
+                and (tag[2] or tag[1].lower() not in _SPEC_TAGS)
+            ):
+                yield f"the tag {tag[1].rstrip('0123456789')}{tag[2] or ''}", number
+        elif section == "files":
+            if mark := _FILE_MARKS.search(line):
+                yield f"{mark[0].rstrip('(')} in %files", number
+            elif (macro := re.match(r"%\{(\w+)\}", line)) and not spec.is_known(macro[1], source):
+                yield f"files below {macro[0]}, which only the distro defines", number
+        elif not _USUAL_STEP.fullmatch(line):
+            yield f"commands in %{section}", number
+
+
+def _of_rules(source: Source) -> Iterator[tuple[str, int]]:
+    target = ""
+    for number, _, line in source.statements():
+        if assignment := re.match(r"\s*export\s+(\w+)", line):
+            used = re.search(rf"\$[({{]{assignment[1]}\b", source.text)
+            if not used and not re.match(
+                "DEB_(HOST|BUILD)_(ARCH|MULTIARCH)|DH_VERBOSE", assignment[1]
+            ):
+                yield "variables that debian/rules exports", number
+        elif line.startswith("\t") and target:
+            if not _USUAL_STEP.fullmatch(line.strip()):
+                yield f"commands in {target}", number
+        elif rule := re.match(r"([^\s:=]+)[^:=]*:(?!:?=)", line):
+            target = "dh's arguments" if rule[1] == "%" else rule[1]
+
+
+def _of_control(source: Source) -> Iterator[tuple[str, int]]:
+    for number, line in source.lines.items():
+        field = re.match(r"([\w-]+):\s*(.*)", line)
+        if field and field[1].lower() not in _CONTROL_FIELDS and field[2].strip() != "optional":
+            yield f"the field {field[1]}", number
+        for variable in re.findall(r"\$\{(?!shlibs:Depends|misc:Depends|\w+:Version)[^}]+\}", line):
+            yield f"the variable {variable}", number

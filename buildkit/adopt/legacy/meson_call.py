@@ -1,0 +1,70 @@
+"""What meson makes of a command line."""
+
+import posixpath
+import re
+from collections.abc import Iterator, Sequence
+
+from buildkit.adopt.legacy.model import Refused, Setup
+from buildkit.adopt.legacy.sandbox import COPY, Call, Ran
+
+_PACKAGED = {"buildtype": "plain", "prefix": "/usr", "wrap_mode": "nodownload"}
+# What dh_auto_configure and %meson add. The other folders that they name are meson's defaults.
+_ADDED = {
+    "meson": {},
+    "dh_auto_configure": _PACKAGED,
+    "rpm_meson": {**_PACKAGED, "auto_features": "enabled"},
+}
+_FLAGS = {"debug", "errorlogs", "prefer_static", "stdsplit", "strip", "werror", "vsenv"}
+_COMMAND_FLAGS = {"wipe", "reconfigure", "clearcache", "fatal_meson_warnings", "version", "help"}
+_MACHINE_FILES = {"cross_file", "native_file"}
+_OTHER_VERBS = {"subprojects", "wrap", "dist", "introspect", "rewrite", "--version", "-v"}
+
+
+def read_setup(ran: Ran) -> Setup:
+    """The first `meson setup`, with what each `meson configure` changes in it."""
+    calls = [c for c in ran.calls if c.tool in _ADDED and not _OTHER_VERBS & {*c.words[:1]}]
+    sequencer = next((call for call in ran.calls if call.tool == "dh"), None)
+    if not calls and sequencer:
+        calls = [Call(COPY, "dh_auto_configure", [])]
+    if not calls:
+        errors = re.findall(r"(?m)^(?!warning:).+", ran.errors)
+        raise Refused("\n".join(["it never calls meson", *errors[-5:]]))
+    first, words, folders = calls[0], calls[0].words, []
+    if first.tool == "dh_auto_configure":
+        end = words.index("--") if "--" in words else len(words)
+        folders = list(_source_folders([*words[:end], *(sequencer.words if sequencer else [])]))
+        words = words[end + 1 :]
+    given, positional = _parse(words)
+    options = _ADDED[first.tool] | dict(given)
+    for call in calls[1:]:
+        if call.words[:1] == ["configure"]:
+            options |= dict(_parse(call.words)[0])
+    places = (posixpath.join(first.folder, folder) for folder in (*folders, *positional, "."))
+    relative = tuple(posixpath.relpath(place, COPY) for place in places)
+    return Setup(tuple(given), options, tuple(words), relative)
+
+
+def _source_folders(words: Sequence[str]) -> Iterator[str]:
+    for word, following in zip(words, [*words[1:], ""], strict=False):
+        if word.startswith("--sourcedir"):
+            yield word.partition("=")[2] or following
+        elif word.startswith("-D"):
+            yield word[2:] or following
+
+
+def _parse(words: Sequence[str]) -> tuple[list[tuple[str, str]], list[str]]:
+    options, positional, rest = [], [], iter(words)
+    for word in rest:
+        if word.startswith("-D"):
+            name, _, value = (word[2:] or next(rest, "")).partition("=")
+            options.append((name, value))
+        elif word.startswith("--"):
+            name, has_value, value = word[2:].partition("=")
+            name = "warning_level" if name == "warnlevel" else name.replace("-", "_")
+            if not has_value and name not in _COMMAND_FLAGS:
+                value = "true" if name in _FLAGS else next(rest, "")
+            if name not in _COMMAND_FLAGS | _MACHINE_FILES:
+                options.append((name, value))
+        else:
+            positional.append(word)
+    return options, positional

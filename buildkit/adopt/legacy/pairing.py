@@ -1,0 +1,54 @@
+"""Finds the deb and the rpm that are one package."""
+
+import re
+from collections.abc import Iterable, Mapping
+
+from buildkit.adopt.legacy.globs import overlap
+from buildkit.adopt.legacy.survey import Side
+from buildkit.facts.distros import Format
+from buildkit.model.paths import InstallPath
+
+Names = dict[Format, str]
+
+
+def stem(name: str) -> str:
+    """What is left of a name without each format's habits: `libz1-dev` and `z-devel` agree."""
+    name = re.sub(r"^(?:pkgconfig|cmake)\((.*)\)$", r"\1-dev", name.lower())
+    name = re.sub(r"-devel\b", "-dev", name).removeprefix("lib")
+    return re.sub(r"-?[\d.]+(?=-dev$|$)|t64$", "", name) or name
+
+
+def shipped(side: Side) -> dict[str, set[InstallPath]]:
+    """Each package that is ever built, with all that it ever holds."""
+    paths: dict[str, set[InstallPath]] = {}
+    for evaluation in side.evaluations.values():
+        for name, binary in evaluation.binaries.items():
+            paths.setdefault(name, set()).update(e.path for e in binary.entries if e.is_shipped)
+    return paths
+
+
+def pair_packages(sides: Mapping[Format, Side]) -> list[Names]:
+    """By the files that they share, and then by name. In the order of the spec."""
+    debs, rpms = (shipped(sides[f]) if f in sides else {} for f in ("deb", "rpm"))
+    scores = {
+        (deb, rpm): (min(shared, 1), stem(deb) == stem(rpm), shared)
+        for deb, in_deb in debs.items()
+        for rpm, in_rpm in rpms.items()
+        for shared in [_shared(in_deb, in_rpm)]
+        if shared or (stem(deb) == stem(rpm))
+    }
+    partners: dict[str, str] = {}
+    for deb, rpm in sorted(scores, key=scores.__getitem__, reverse=True):
+        if rpm not in partners and deb not in partners.values():
+            partners[rpm] = deb
+    pairs: list[Names] = [
+        {"deb": partners[rpm], "rpm": rpm} if rpm in partners else {"rpm": rpm} for rpm in rpms
+    ]
+    return pairs + [{"deb": deb} for deb in debs if deb not in partners.values()]
+
+
+def _shared(first: set[InstallPath], second: set[InstallPath]) -> int:
+    def meet(paths: Iterable[InstallPath], others: Iterable[InstallPath]) -> int:
+        return sum(any(overlap(path, other) for other in others) for path in paths)
+
+    return len(first & second) + meet(first - second, second - first)

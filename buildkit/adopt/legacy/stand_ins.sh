@@ -1,0 +1,23 @@
+# Read by each bash that runs a recipe or a %build. The build tools only record how they were
+# called, and whatever is not on the short PATH does nothing.
+record() {
+    local IFS=$'\037'
+    printf '%s\036' "$PWD$IFS$*" >>/tmp/calls
+}
+command_not_found_handle() { :; }
+
+for tool in dh dh_auto_configure dh_install rpm_meson; do
+    eval "$tool() { record $tool \"\$@\"; }"
+done
+for folder in "" /bin/ /usr/bin/ /usr/local/bin/; do
+    # Nothing after the first build step can change the options, and tests may take long.
+    eval "${folder}meson() { case \$1 in compile | test | install) exit 0 ;; esac; record meson \"\$@\"; }"
+    for tool in ninja ninja-build make cmake cc c++ gcc g++ clang clang++; do
+        eval "$folder$tool() { exit 0; }"
+    done
+done
+
+env() {
+    while [[ $1 == *=* || $1 == -* ]]; do shift; done
+    "$@"
+}
