@@ -81,7 +81,7 @@ def verify(
     if not (no_build or dry_run):
         bring_up_to_date(workspace, frozen=frozen)
     workspace = as_snapshot(workspace) if snapshot else workspace
-    previous = _previous(workspace, _store(workspace), against)
+    previous = _previous(workspace, _store(workspace), against, variants)
     if dry_run:
         plan = {"variants": [v.id for v in variants], "checks": [c for c in checks if checks[c]]}
         _show_plan(plan | {"against": [str(previous)] * bool(previous)}, as_json)
@@ -173,7 +173,7 @@ def release(
     project, store = workspace.project, _store(workspace, output)
     binaries, trials = _release_variants(project, target, arch, profile, source_only)
     checks = choose_checks((), skip or (), reproducible)
-    previous = _previous(workspace, store, against)
+    previous = _previous(workspace, store, against, binaries + trials)
     bring_up_to_date(workspace, frozen=True)
     signer = None if unsigned else find_key(key or project.releasing.key, project.maintainer)
     cut = Release(workspace, store, Order(binaries, trials, root == flags.RootKind.clean, signer))
@@ -215,11 +215,13 @@ def _store(workspace: "Workspace", output: str = "") -> "Store":
     return Store(folder, project.name)
 
 
-def _previous(workspace: "Workspace", store: "Store", against: str) -> Path | None:
+def _previous(
+    workspace: "Workspace", store: "Store", against: str, variants: "list[Variant]"
+) -> Path | None:
     from buildkit.verify.subject import folder_of_packages
 
     if against:
-        return folder_of_packages(Path(against), workspace)
+        return folder_of_packages(Path(against), workspace, variants)
     return store.previous(workspace.project.version)
 
 

@@ -3,7 +3,6 @@
 import json
 import posixpath
 import re
-import sys
 import textwrap
 from datetime import datetime, timedelta, timezone
 from pathlib import Path
@@ -82,7 +81,7 @@ def _config(folder: Path, old: Version, new: Version) -> str:
 
 def _meson_build(workspace: Workspace, version: Version) -> dict[str, str]:
     path = posixpath.normpath(f"{workspace.project.source}/meson.build")
-    command = [sys.executable, "-m", "mesonbuild.mesonmain", "introspect", "--projectinfo", path]
+    command = [*process.OWN_MESON, "introspect", "--projectinfo", path]
     theirs = json.loads(process.capture(command, cwd=workspace.folder).stdout)["version"]
     # Comments and strings are matched too, so that a `version:` inside one is passed over.
     tokens = rf"#.*|\bversion\s*:\s*'({re.escape(theirs)})'|'''[\s\S]*?'''|'(?:\\.|[^'\\])*'"

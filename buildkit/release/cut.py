@@ -34,9 +34,7 @@ from buildkit.workspace.workspace import Workspace
 
 class Order(NamedTuple):
     binaries: Sequence[Variant]
-    trials: Sequence[
-        Variant
-    ]  # for each target without binaries, a host build that tests its source
+    trials: Sequence[Variant]  # for each target without binaries, a host build to test its source
     clean_root: bool
     key: Key | None
 

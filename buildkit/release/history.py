@@ -69,9 +69,8 @@ class History:
         )
         if not tag:
             return None
-        written, _, revision = re.sub(r"-r(?=\d)", " ", tag.removeprefix(self._prefix)).partition(
-            " "
-        )
+        parted = re.sub(r"-r(?=\d)", " ", tag.removeprefix(self._prefix))
+        written, _, revision = parted.partition(" ")
         written = re.sub(r"_(?=\d)", ".", written).replace("_", "~")
         return f"refs/tags/{tag}", Version(written, revision.replace("_", "~") or "1")
 
@@ -81,9 +80,8 @@ class History:
     def subjects_since(self, *starts: str) -> list[str]:
         """Of the commits that touch the project, oldest first."""
         plain = ("--no-merges", "--no-show-signature", "--encoding=UTF-8", "--format=%s", "-z")
-        return self._run("log", "--reverse", *plain, "HEAD", "--not", *starts, "--", ".").split(
-            "\0"
-        )
+        log = self._run("log", "--reverse", *plain, "HEAD", "--not", *starts, "--", ".")
+        return log.split("\0")
 
     def commit_that_added(self, text: str, path: str) -> str:
         search = ("--no-show-signature", "--format=%H", f"-S{text}")

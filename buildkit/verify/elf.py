@@ -69,4 +69,4 @@ def public_libraries(packages: PackageSet, libdir: str) -> list[Elf]:
 
 @functools.cache
 def _readelf(file: Path, *parts: str) -> str:
-    return distro_tool(["readelf", "--wide", *parts, file], check=False).stdout
+    return distro_tool(["readelf", "--wide", *parts, file]).stdout

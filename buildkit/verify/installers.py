@@ -11,7 +11,7 @@ from buildkit.render.debian import clauses
 from buildkit.roots.bootstrap import Recipe, ensure_root
 from buildkit.roots.host import installed_packages
 from buildkit.system import ui
-from buildkit.verify.packages import Package, PackageSet
+from buildkit.verify.packages import RPM, Package, PackageSet
 from buildkit.verify.scratch import ScratchRoot
 from buildkit.verify.subject import Subject
 
@@ -93,8 +93,8 @@ class Rpm(Installer):
     """The root is Debian's or Ubuntu's, so rpm knows of no package there but ours."""
 
     def _rpm(self, *arguments: object) -> "CompletedProcess[str]":
-        rpm = ["rpm", "--root", str(self.root.place), "--dbpath", "/var/lib/rpm", "--noplugins"]
-        return self.root.run_from_host([*rpm, "--nosignature", *map(str, arguments)])
+        rpm = [*RPM, "--root", str(self.root.place), "--dbpath", "/var/lib/rpm", "--noplugins"]
+        return self.root.run_from_host([*rpm, *map(str, arguments)])
 
     def _upgrade(self, packages: PackageSet, option: str) -> "CompletedProcess[str]":
         anyhow = ("--ignorearch", "--oldpackage", "--replacepkgs")

@@ -14,6 +14,7 @@ from buildkit.roots.host import distro_tool
 from buildkit.system.files import walk
 
 SUFFIXES: dict[Format, tuple[str, ...]] = {"deb": (".deb", ".ddeb"), "rpm": (".rpm",)}
+RPM = ("rpm", "--nosignature", "--noglob")  # as a glob, a file's name is split at spaces
 _DEB_RELATIONS = "Pre-Depends Depends Recommends Suggests Provides Conflicts Breaks Replaces"
 _RPM_RELATIONS = "Require Recommend Suggest Provide Conflict Obsolete"
 
@@ -77,7 +78,7 @@ def _read_rpm(file: Path) -> Package:
 
 
 def _query(rpm: Path, format: str) -> list[str]:
-    command = ["rpm", "--query", "--nosignature", "--queryformat", format, "--package"]
+    command = [*RPM, "--query", "--queryformat", format, "--package"]
     return distro_tool([*command, rpm]).stdout.splitlines()
 
 

@@ -54,12 +54,15 @@ class Subject:
         return Path(tempfile.mkdtemp(dir=self._scratch))
 
 
-def folder_of_packages(folder: Path, workspace: Workspace) -> Path:
+def folder_of_packages(folder: Path, workspace: Workspace, variants: Sequence[Variant]) -> Path:
     """Checks the folder of a previous release."""
     if not any(file.suffix in (".deb", ".rpm") for file in folder.rglob("*")):
         raise UsageError(f"{folder} is not a folder with .deb or .rpm files")
     if folder.resolve().is_relative_to((workspace.folder / DIST).resolve()):
         raise UsageError(f"{folder} is where the new packages go", "copy the old ones elsewhere")
+    if not any(_previous(folder, variant) for variant in variants):
+        names = ", ".join(variant.id for variant in variants)
+        raise UsageError(f"{folder} holds no binary packages to compare with {names}")
     return folder.resolve()
 
 

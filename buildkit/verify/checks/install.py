@@ -55,12 +55,10 @@ def _use(installer: Installer, findings: list[Finding]) -> str:
         return "ran a consumer"
     if subject.format == "rpm" and subject.in_clean_root:
         findings[-1] = findings[-1]._replace(
-            severity="warning",
-            code="install/consumer-not-checked",
+            code="install/consumer-outside-tizen",
             message=f"a consumer fails on {installer.system}, which lacks Tizen's libraries",
-            fix="verify a host build too, and try the packages on a device",
+            fix="if that is the cause, try the packages on a device and accept this finding",
         )
-        return "consumer not checked"
     return "the consumer failed"
 
 

@@ -7,14 +7,15 @@ from pathlib import Path
 from harness import ARCH, Project
 
 DEBIAN = f"debian-{ARCH.name}-release"
+FOLDER = "Zoé's [tiny] project"
 PASSPHRASE = "correct-horse-battery"
 # The quickest release there is: one source package, tested by a host build.
 QUICK = ("release", "-t", "tizen", "--source-only", "tizen", "--skip", "install,upgrade,rpmlint")
 
 
-def library(folder, cache=None):
+def library(parent, cache=None):
     """The tiny fixture with a config file, for Debian 12, whose root can be made anywhere."""
-    project = Project(folder, "tiny", cache)
+    project = Project(parent / FOLDER, "tiny", cache)
     arch = f'arch = ["{ARCH.name}"]'
     project.edit("buildkit.toml", "[targets.ubuntu]", f"[targets.debian]\n{arch}")
     project.edit("buildkit.toml", "[targets.tizen]", f"[targets.tizen]\n{arch}")

@@ -6,7 +6,7 @@ import signal
 
 import pytest
 from harness import Project, run
-from shipping import QUICK, commit_rendered, library, path_with, path_without, tree
+from shipping import FOLDER, QUICK, commit_rendered, library, path_with, path_without, tree
 
 pytestmark = pytest.mark.slow
 
@@ -14,7 +14,7 @@ pytestmark = pytest.mark.slow
 @pytest.fixture(scope="module")
 def original(tmp_path_factory, signer):
     """1.0.0 is released, and 1.1.0 is ready to be."""
-    project = library(tmp_path_factory.mktemp("original") / "tiny")
+    project = library(tmp_path_factory.mktemp("original"))
     project.env |= signer
     commit_rendered(project)
     project.buildkit(*QUICK)
@@ -26,7 +26,7 @@ def original(tmp_path_factory, signer):
 @pytest.fixture
 def project(original, tmp_path):
     ignored = shutil.ignore_patterns(".buildkit", "dist")
-    copy = Project(shutil.copytree(original.folder, tmp_path / "tiny", ignore=ignored))
+    copy = Project(shutil.copytree(original.folder, tmp_path / FOLDER, ignore=ignored))
     copy.env = original.env
     return copy
 

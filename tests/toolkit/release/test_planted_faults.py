@@ -43,7 +43,7 @@ override_dh_fixperms:
 @pytest.fixture(scope="module")
 def previous(tmp_path_factory, root_cache):
     """The packages of a sound 1.0.0."""
-    project = library(tmp_path_factory.mktemp("previous") / "tiny", root_cache)
+    project = library(tmp_path_factory.mktemp("previous"), root_cache)
     project.buildkit("package")
     return project / "dist"
 
@@ -54,7 +54,7 @@ def successor(tmp_path, root_cache):
 
 
 def _successor(folder, cache):
-    project = library(folder / "tiny", cache)
+    project = library(folder, cache)
     set_version(project, "1.1.0")
     return project
 

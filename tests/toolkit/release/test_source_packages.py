@@ -4,13 +4,14 @@ import os
 
 import pytest
 from harness import Project, field, run, unpack
+from shipping import FOLDER
 
 pytestmark = pytest.mark.slow
 
 
 @pytest.fixture(scope="module")
 def project(tmp_path_factory):
-    project = Project(tmp_path_factory.mktemp("source") / "with space", "tiny")
+    project = Project(tmp_path_factory.mktemp("source") / FOLDER, "tiny")
     project.append("buildkit.toml", '[targets.jammy]\ndistro = "ubuntu"\nrelease = "22.04"')
     project.buildkit("package", "--source")
     return project

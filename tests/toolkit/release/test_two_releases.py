@@ -25,7 +25,7 @@ _SUBJECT = "Answer <b>43</b> *now*"
 @pytest.fixture(scope="module")
 def shipped(tmp_path_factory, root_cache, signer):
     """The project, with what each release said. ../first holds the releases after 0.1.0."""
-    project = library(tmp_path_factory.mktemp("shipped") / "tiny", root_cache)
+    project = library(tmp_path_factory.mktemp("shipped"), root_cache)
     project.env |= {**signer, "PATH": f"{FIXTURES / 'gbs'}:{os.environ['PATH']}"}
     set_version(project, "0.1.0")
     commit_rendered(project)

@@ -22,7 +22,7 @@ install -D /dev/null %{buildroot}/usr/bin/old-tiny
 
 @pytest.fixture(scope="module")
 def packaged(tmp_path_factory):
-    project = library(tmp_path_factory.mktemp("packaged") / "tiny")
+    project = library(tmp_path_factory.mktemp("packaged"))
     project.buildkit("package")
     return project
 
@@ -72,6 +72,13 @@ def test_a_folder_with_two_releases_is_not_guessed_at(packaged, tmp_path):
 
 
 @pytest.mark.slow
+def test_a_folder_with_nothing_to_compare_is_not_a_pass(packaged, tmp_path):
+    _deb_by_hand(tmp_path / "old", "tiny-tools", "0.9-1", "s390x")
+    said = packaged.buildkit("verify", "--against", tmp_path / "old", code=2).stderr
+    assert "holds no binary packages to compare with" in said
+
+
+@pytest.mark.slow
 def test_a_missing_or_crashing_tool_is_not_a_pass(packaged, tmp_path):
     arguments = ("verify", "--no-build", "--only", "lintian,rpmlint,elf")
     report = packaged.json(*arguments, env=path_without(tmp_path / "bin", "lintian"), code=4)
@@ -95,7 +102,7 @@ def test_a_package_that_changed_since_its_build_is_refused(packaged):
 
 @pytest.mark.slow
 def test_a_difference_that_the_config_states_is_no_fault(tmp_path):
-    project = library(tmp_path / "tiny")
+    project = library(tmp_path)
     project.append("buildkit.toml", "options = { checks = true }")
     rule = '[{ path = "{mandir}/man1/*", when = { format = "rpm" } }]'
     project.edit("buildkit.toml", "[options]", f"not-installed = {rule}\n[options]")
