@@ -85,7 +85,7 @@ LC_ALL=C.UTF-8 meson setup obj-rpm native --buildtype=plain --wrap-mode=nodownlo
 ninja -C obj-rpm -v %{?_smp_mflags}
 
 %install
-meson install -C obj-rpm --no-rebuild --destdir %{buildroot}
+DESTDIR=%{buildroot} meson install -C obj-rpm --no-rebuild
 
 %check
 meson test -C obj-rpm --print-errorlogs %{?meson_test_args}
