@@ -42,22 +42,15 @@ struct Terms<float, kDepthwise> {
 template <typename Terms, int kPixels, int kVectors>
 void accumulate(const Product& p, int pixel, int vector,
                 typename Terms::Sums (&sums)[kPixels][kVectors]) {
-  const int32_t* offsets = p.pixel_offsets + pixel;
-  int32_t last_tile[kPixels];
-  if (pixel + kPixels > p.pixels) {  // It repeats its last pixel, to stay inside the input.
-    for (int i = 0; i < kPixels; ++i) last_tile[i] = offsets[smaller(i, p.pixels - 1 - pixel)];
-    offsets = last_tile;
-  }
-  const std::byte* inputs[kPixels];
+  ptrdiff_t offsets[kPixels];
   NNCORE_UNROLLED
-  for (int i = 0; i < kPixels; ++i) {
-    inputs[i] = p.input + vector * Terms::kInputBytes + offsets[i];
-  }
+  for (int i = 0; i < kPixels; ++i) offsets[i] = p.pixel_offsets[pixel + i];
+  const std::byte* input = p.input + vector * Terms::kInputBytes;
   const ptrdiff_t column = p.steps * Terms::kWeightBytes;
   const std::byte* packed = p.weights + vector * column;
   const int32_t *step = p.step_offsets, *end = step + p.steps;
   do {
-    const ptrdiff_t offset = *step;
+    const std::byte* inputs = input + *step;
     decltype(Terms::weights(packed)) weights[kVectors];
     NNCORE_UNROLLED
     for (int v = 0; v < kVectors; ++v) weights[v] = Terms::weights(packed + v * column);
@@ -65,7 +58,7 @@ void accumulate(const Product& p, int pixel, int vector,
     for (int i = 0; i < kPixels; ++i) {
       NNCORE_UNROLLED
       for (int v = 0; v < kVectors; ++v) {
-        const auto values = Terms::inputs(inputs[i] + offset + v * Terms::kInputBytes);
+        const auto values = Terms::inputs(inputs + offsets[i] + v * Terms::kInputBytes);
         sums[i][v] = Terms::add(sums[i][v], values, weights[v]);
       }
     }
@@ -73,13 +66,15 @@ void accumulate(const Product& p, int pixel, int vector,
   } while (++step != end);
 }
 
-/// Computes kVectors of channels for the pixels [first, end).
+/// Computes kVectors of channels for the pixels [first, end), in whole tiles: the last one moves
+/// back to end at `end`, and computes some pixels again.
 template <typename Terms, int kPixels, int kVectors>
 NNCORE_LOOP void tiles(const Product& p, int vector, int first, int end) {
   using T = typename Terms::Stored;
   using Sums = typename Terms::Sums;
   const int channel = vector * kLanes;
-  for (int pixel = first; pixel < end; pixel += kPixels) {
+  for (int next = first; next < end; next += kPixels) {
+    const int pixel = smaller(next, end - kPixels);
     Sums sums[kPixels][kVectors];
     NNCORE_UNROLLED
     for (int v = 0; v < kVectors; ++v) {
@@ -104,7 +99,6 @@ NNCORE_LOOP void tiles(const Product& p, int vector, int first, int end) {
     std::byte* output = p.output + pixel * pitch + channel * kSize<T>;
     NNCORE_UNROLLED
     for (int i = 0; i < kPixels; ++i) {
-      if (i > 0 && pixel + i >= end) break;
       NNCORE_UNROLLED
       for (int v = 0; v < kVectors; ++v) {
         std::byte* to = output + i * pitch + v * kLanes * kSize<T>;
@@ -125,12 +119,13 @@ void panel(const Product& p, int vector, int vectors) {
   if constexpr (kVectors > 1) {
     if (vectors < kVectors) return panel<Terms, kVectors - 1>(p, vector, vectors);
   }
+  constexpr int kHalf = kTilePixels / 2;
   const int rest = p.pixels % kTilePixels;
-  const int whole = rest > kTilePixels / 2 ? p.pixels : p.pixels - rest;
+  const int whole = rest > kHalf && p.pixels > rest ? p.pixels : p.pixels - rest;
   if (whole > 0) tiles<Terms, kTilePixels, kVectors>(p, vector, 0, whole);
   if (whole == p.pixels) return;
-  if (rest == 1) return tiles<Terms, 1, kVectors>(p, vector, whole, p.pixels);
-  tiles<Terms, kTilePixels / 2, kVectors>(p, vector, whole, p.pixels);
+  if (rest == 1 || p.pixels < kHalf) return tiles<Terms, 1, kVectors>(p, vector, whole, p.pixels);
+  tiles<Terms, kHalf, kVectors>(p, vector, whole, p.pixels);
 }
 
 template <typename T, bool kDepthwise>
@@ -153,12 +148,17 @@ void product(const Product& p) {
   }
 }
 
+template <int kPixels>
 NNCORE_LOOP void sum_pixels(const Product& p, uint32_t* result) {
-  for (int pixel = 0; pixel < p.pixels; pixel += kTilePixels) {
-    Words sums[kTilePixels][1] = {};
+  if constexpr (kPixels > 1) {
+    if (p.pixels < kPixels) return sum_pixels<1>(p, result);
+  }
+  for (int next = 0; next < p.pixels; next += kPixels) {
+    const int pixel = smaller(next, p.pixels - kPixels);
+    Words sums[kPixels][1] = {};
     accumulate<Terms<uint8_t, false>>(p, pixel, 0, sums);
     NNCORE_UNROLLED
-    for (int i = 0; i < kTilePixels; ++i) result[pixel + i] = sums[i][0][0];
+    for (int i = 0; i < kPixels; ++i) result[pixel + i] = sums[i][0][0];
   }
 }
 

@@ -41,7 +41,7 @@ constexpr Loops loops_named(const char* name) {
           kUnsignedInputs,
           loops_for<float>(),
           loops_for<uint8_t>(),
-          sum_pixels,
+          sum_pixels<kTilePixels>,
           sum_weights};
 }
 
