@@ -1,5 +1,6 @@
 """Every way in which a command can fail, with its exit code."""
 
+import errno
 from collections.abc import Iterable
 
 
@@ -15,6 +16,11 @@ class BuildkitError(Exception):
 
 class Failure(BuildkitError):
     """A build, test or check failed."""
+
+
+class DiskFull(Failure):
+    def __init__(self) -> None:
+        super().__init__("the disk is full", "free some space; `buildkit clean --cache` may help")
 
 
 class UsageError(BuildkitError):
@@ -39,6 +45,10 @@ class Interrupted(BuildkitError):
 
     def __init__(self) -> None:
         super().__init__("interrupted")
+
+
+def as_failure(error: OSError) -> Failure:
+    return DiskFull() if error.errno == errno.ENOSPC else Failure(str(error))
 
 
 def nearest(word: str, choices: Iterable[str]) -> str:

@@ -3,14 +3,13 @@
 import re
 
 from buildkit.build.job import Job
-from buildkit.errors import Failure
+from buildkit.errors import DiskFull, Failure
 
 DISK_FULL = "No space left on device"
 _DECLARE = "if it comes from a package, add that to build-deps in buildkit.toml"
 
 # The first pattern that matches names the cause: (pattern, message, hint).
 _CAUSES = (
-    (DISK_FULL, "the disk is full", "free some space; `buildkit clean --cache` may help"),
     (r"^bwrap: (.*)", "the root cannot be entered: {0}", "roots need unprivileged user namespaces"),
     (
         r"ERROR: .*?(?:Dependency(?: lookup for)?|Program(?:\(s\))?|library|header) "
@@ -35,7 +34,8 @@ _CAUSES = (
 
 
 def diagnose(job: Job, fallback: str) -> Failure:
-    log = job.log_text()
+    if DISK_FULL in (log := job.log_text()):
+        return DiskFull()
     for pattern, message, hint in _CAUSES:
         if found := re.search(pattern, log, re.MULTILINE):
             if hint == _DECLARE and not job.root.isolated:

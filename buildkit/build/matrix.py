@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 
 from buildkit.build.budget import Budget
 from buildkit.build.job import Job, Request, Run
-from buildkit.errors import BuildkitError, Failure
+from buildkit.errors import BuildkitError, as_failure
 from buildkit.model.conditions import Variant
 from buildkit.model.results import Outcome
 from buildkit.system import process
@@ -27,7 +27,7 @@ def run_matrix(
         except BuildkitError as caught:
             error = caught
         except OSError as caught:
-            error = Failure(str(caught))
+            error = as_failure(caught)
         except Exception as caught:
             crashes.append(caught)
         finally:

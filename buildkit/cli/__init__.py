@@ -17,7 +17,7 @@ from buildkit.cli import (
     rendering,
     starting,
 )
-from buildkit.errors import BuildkitError, Failure, Interrupted
+from buildkit.errors import BuildkitError, Interrupted, as_failure
 from buildkit.system import ui
 
 app = typer.Typer(
@@ -84,7 +84,7 @@ def main() -> None:
     try:
         app(prog_name="buildkit")
     except (BuildkitError, OSError) as caught:
-        error = caught if isinstance(caught, BuildkitError) else Failure(str(caught))
+        error = caught if isinstance(caught, BuildkitError) else as_failure(caught)
         ui.error(error)
         if "--json" in sys.argv:
             ui.result_json({"ok": False, "error": {"message": error.message, "hint": error.hint}})
