@@ -120,10 +120,18 @@ def _make_src_rpm(workspace: Workspace, tree: Path, sign: Callable[[Path], None]
     _archive(tree, f"{tree.name}.tar.gz", date)
     # A hand-kept spec may name further sources, which gbs takes from beside it.
     shutil.copytree(tree / "packaging", folder, symlinks=True, dirs_exist_ok=True)
-    places = dict.fromkeys(("_topdir", "_sourcedir", "_srcrpmdir", "_dbpath"), str(folder))
-    defines = (f"--define={name} {value}" for name, value in (REPRODUCIBLE | places).items())
-    command = ["rpmbuild", "-bs", "--nodeps", *defines, spec_path(workspace.project)]
-    distro_tool(command, cwd=tree, env={"SOURCE_DATE_EPOCH": str(date)})
+    # The header holds the expanded spec, so our folder and our cores must not show in it.
+    places = dict.fromkeys(("_topdir", "_sourcedir", "_srcrpmdir", "_dbpath"), "/proc/self/cwd")
+    macros = {**REPRODUCIBLE, **places, "_smp_build_ncpus": "1"}
+    defines = (f"--define={name} {value}" for name, value in macros.items())
+    command = [
+        "rpmbuild",
+        "-bs",
+        "--nodeps",
+        *defines,
+        f"{tree.name}/{spec_path(workspace.project)}",
+    ]
+    distro_tool(command, cwd=folder, env={"SOURCE_DATE_EPOCH": str(date)})
     (package,) = folder.glob(f"{tree.name}-*.src.rpm")
     sign(package)
     return [package]

@@ -121,12 +121,12 @@ def _changelog(
     starts = [last[0]] if last else []
     date = datetime.now(timezone.utc).replace(microsecond=0)
     known = {*written}
-    for previous in entries[:1]:
+    for previous in entries:
         date = max(date, previous.date + timedelta(seconds=1))
         if commit := history.commit_that_added(f"({previous.version})", changelog.PATH):
             starts.append(commit)
-        else:  # bumped twice without a commit
-            known |= {*previous.changes}
+            break
+        known |= {*previous.changes}  # bumped again without a commit
     bullets = (_bullet(subject) for subject in dict.fromkeys(history.subjects_since(*starts)))
     changes = written + [line for lines in bullets if not known >= {*lines} for line in lines]
     target = project.first_target("deb")

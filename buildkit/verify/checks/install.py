@@ -83,7 +83,7 @@ def check_upgrade(subject: Subject) -> Verdict:
     ]
     # Blank lines are an edit that leaves any format readable.
     edit = r'printf "\n\n\n" >> "$0"; cat "$0"'
-    edited = {member: root.run(["sh", "-c", edit, member.path]).stdout for member in configs}
+    edited = [root.run(["sh", "-c", edit, member.path]).stdout for member in configs]
     fix = "if a file moved to another package, name the old package in its `replaces`"
     with _step(findings, "upgrade/refused", place, "the upgrade fails", fix):
         installer.install(new)
@@ -91,7 +91,7 @@ def check_upgrade(subject: Subject) -> Verdict:
         fix = "make it a conffile or %config(noreplace), and let no script overwrite it"
         findings += [
             Finding("error", "upgrade/edit-lost", member.place, message, fix)
-            for member, text in edited.items()
+            for member, text in zip(configs, edited, strict=True)
             if root.run(["cat", member.path]).stdout != text
         ]
         _remove(installer, [*new.main, *old.main], "upgrade", findings)

@@ -36,6 +36,8 @@ _OVERRIDING_RULES = """{% extends "buildkit/debian/rules.j2" %}
 {% block variables %}
 OPTIONS_release = -Dchecks=true
 override_dh_fixperms:
+override_dh_strip override_dh_shlibdeps:
+\t$(@:override_%=%) -Xforeign
 {% endblock %}
 """
 
