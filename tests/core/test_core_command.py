@@ -1,0 +1,194 @@
+"""The installed command, library and headers, as a user meets them."""
+
+import io
+import json
+import re
+import shlex
+
+import numpy as np
+import pytest
+from core_support import NATIVE, call
+from tflite_builder import Builder
+
+pytestmark = pytest.mark.slow
+
+IMAGE = np.linspace(-1, 1, 48, dtype=np.float32).reshape(1, 4, 4, 3)
+RUN = ["run", "model.tflite", "--input=x.npy", "--output=y.npy"]
+TRAIN = ["train", "--input=x.npy", "--labels=y.npy", "--output=head.nncore"]
+
+
+def small_model():
+    b = Builder("float32")
+    x = b.conv(b.input(*IMAGE.shape), (3, 8), (3, 3), (2, 2), activation="relu")
+    return b.finish(b.dense(x, (32, 6)))
+
+
+def npy(array, version=None):
+    file = io.BytesIO()
+    np.lib.format.write_array(file, array, version)
+    return file.getvalue()
+
+
+@pytest.fixture
+def images(nncore):
+    """Saves a backbone, and 30 images of five classes with their labels."""
+    rng = np.random.default_rng(0)
+    labels = np.arange(30) % 5
+    centres = rng.uniform(-1, 1, (5, *IMAGE.shape[1:]))
+    images = (centres[labels] + rng.normal(0, 0.01, (30, *IMAGE.shape[1:]))).astype(np.float32)
+    nncore.save("features.tflite", small_model())
+    nncore.save("x.npy", images)
+    nncore.save("y.npy", labels)
+    return images
+
+
+@pytest.fixture
+def compile_cpp(prefix, tmp_path):
+    """Knows only what is installed."""
+    env = {"PKG_CONFIG_PATH": str(prefix / "lib/pkgconfig")}
+    query = ["--cflags", "--libs", f"--define-variable=prefix={prefix}", "nncore"]
+    flags = shlex.split(call("pkg-config", *query, env=env).stdout)
+    return lambda *arguments: call(
+        "c++", "-std=c++17", "-Wall", "-Wextra", "-Werror", *arguments, *flags, cwd=tmp_path
+    )
+
+
+def test_only_the_library_headers_and_command_are_installed(prefix):
+    files = {str(path.relative_to(prefix)) for path in prefix.rglob("*") if not path.is_dir()}
+    assert files == {
+        "bin/nncore",
+        "share/man/man1/nncore.1",
+        "lib/pkgconfig/nncore.pc",
+        "lib/libnncore.so",
+        "lib/libnncore.so.0",
+        "lib/libnncore.so." + (NATIVE / "VERSION").read_text().strip(),
+        *(f"include/nncore/{header.name}" for header in (NATIVE / "include/nncore").iterdir()),
+    }
+
+
+def test_library_exports_only_what_the_headers_declare(prefix):
+    headers = "".join(path.read_text() for path in (prefix / "include/nncore").iterdir())
+    symbols = call("nm", "-DCj", "--defined-only", prefix / "lib/libnncore.so").stdout.splitlines()
+    assert "nncore::build_info()" in symbols
+    for symbol in symbols:
+        name = re.match(r"(?:[a-z ]+ for )?nncore::(\w+)", symbol)
+        assert name and re.search(rf"NNCORE_API .*\b{name[1]}\b", headers), symbol
+        assert "::Impl::" not in symbol
+
+
+def test_stripped_library_is_under_a_megabyte(prefix, tmp_path):
+    call("strip", "-o", tmp_path / "stripped", prefix / "lib/libnncore.so")
+    assert (tmp_path / "stripped").stat().st_size < 1e6
+
+
+def test_custom_layer_builds_against_the_installed_headers(nncore, compile_cpp):
+    compile_cpp("-shared", "-fPIC", NATIVE / "examples/pow_layer.cpp", "-o", "pow.so")
+    x = np.linspace(0.1, 2, 40, dtype=np.float32)[:, None]
+    nncore.save("x.npy", x)
+    nncore.save("y.npy", 3 * x**1.5 - 1)
+    layers = ["--layer=pow:exponent=1.5", "--layer=fully_connected:units=1"]
+    nncore(
+        *TRAIN, "--plugin=pow.so", *layers, "--loss=squared-error", "--optimizer=sgd", "--rate=.2"
+    )
+    result = nncore.run("head.nncore", [np.float32([[4]])], "--plugin=pow.so")
+    assert result.item() == pytest.approx(23, abs=0.01)
+    assert "layer 0 (pow): this type is not registered" in nncore.error("info", "head.nncore")
+
+
+def test_program_in_the_manual_runs(nncore, compile_cpp, images):
+    manual = (NATIVE.parent / "docs/nncore.md").read_bytes()
+    compile_cpp(nncore.save("main.cpp", re.search(rb"```cpp\n(.*?)```", manual, re.DOTALL)[1]))
+    call("./a.out", env=nncore.env, cwd=nncore.folder)
+    assert np.load(nncore.folder / "first.npy").shape == (1, 6)
+    assert list(nncore.run("head.nncore", [images[:5]]).argmax(1)) == [0, 1, 2, 3, 4]
+
+
+def test_train_shows_progress_and_saves_the_backbone_too(nncore, images):
+    log = nncore(*TRAIN, "--backbone=features.tflite", "--cut=t3").stdout
+    losses = re.findall(r"^epoch \d+/100 +loss (\S+) +accuracy \S+%$", log, re.MULTILINE)
+    assert len(losses) > 10 and float(losses[-1]) < float(losses[0]) / 2
+    (nncore.folder / "features.tflite").unlink()
+    assert nncore.json("info", "head.nncore")["steps"][0]["output"]["shape"] == [1, 2, 2, 8]
+    assert list(nncore.run("head.nncore", [images[:5]]).argmax(1)) == [0, 1, 2, 3, 4]
+
+
+def test_training_gives_the_same_file_on_any_number_of_threads(nncore, images):
+    def trained(*options):
+        nncore(*TRAIN, "--layer=fully_connected:units=5", "--batch=7", "--epochs=5", *options)
+        return (nncore.folder / "head.nncore").read_bytes()
+
+    assert trained() == trained("--threads=3") != trained("--seed=1")
+
+
+def test_failed_training_keeps_the_earlier_result(nncore, images):
+    nncore.save("head.nncore", b"earlier")
+    nncore.save("x.npy", images * np.nan)
+    assert "look for NaN" in nncore.error(*TRAIN)
+    assert (nncore.folder / "head.nncore").read_bytes() == b"earlier"
+
+
+def test_profile_is_a_trace_that_names_each_kernel(nncore, kernel_sets):
+    nncore.run(small_model(), [IMAGE], "--profile=trace.json")
+    conv, dense = json.loads((nncore.folder / "trace.json").read_text())["traceEvents"]
+    assert (conv["name"], conv["ph"], dense["name"]) == ("CONV_2D", "X", "FULLY_CONNECTED")
+    assert 0 < conv["ts"] + conv["dur"] <= dense["ts"] + 1e-6
+    assert conv["args"]["Kernel"] == f"{kernel_sets[0]} convolution"
+    assert conv["args"]["Bias 0"] == {"Shape": [8], "DataType": "float32", "Num Dims": 1}
+
+
+def test_bench_reports_its_times(nncore):
+    model = nncore.save("a model.tflite", small_model())
+    times = nncore.json("bench", model, "--seconds=0.01", "--threads=2")
+    assert 0 < times["min_us"] <= times["median_us"]
+    assert times["threads"] == 2
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [npy(np.asfortranarray(IMAGE)), npy(IMAGE, (2, 0)), npy(IMAGE, (3, 0))],
+    ids=["fortran", "version 2", "version 3"],
+)
+def test_every_way_that_numpy_saves_an_array_gives_one_result(nncore, saved):
+    expected = nncore.run(small_model(), [IMAGE])
+    nncore.save("x.npy", saved)
+    nncore(*RUN)
+    np.testing.assert_array_equal(np.load(nncore.folder / "y.npy"), expected)
+
+
+WRONG_FILES = {
+    "float64 is not supported": ("x.npy", npy(IMAGE.astype(float))),
+    "dtype '>f4' is not supported": ("x.npy", npy(IMAGE.astype(">f4"))),
+    "is float32[4, 4, 3] but the model takes float32[1, 4, 4, 3]": ("x.npy", npy(IMAGE[0])),
+    "is int8[1, 4, 4, 3] but": ("x.npy", npy(IMAGE.astype(np.int8))),
+    "needs 192 bytes but the file has 191": ("x.npy", npy(IMAGE)[:-1]),
+    "has an extent below 1": ("x.npy", npy(IMAGE[:0])),
+    "x.npy: not a .npy file": ("x.npy", b"1,2,3\r\n"),
+    "model.tflite: the file is empty": ("model.tflite", b""),
+    "model.tflite: not a .tflite model": ("model.tflite", npy(IMAGE)),
+    "truncated or corrupt": ("model.tflite", small_model()[:-200]),
+}
+
+
+@pytest.mark.parametrize("message", WRONG_FILES)
+def test_wrong_file_is_named_and_nothing_is_written(nncore, message):
+    nncore.save("model.tflite", small_model())
+    nncore.save("x.npy", IMAGE)
+    nncore.save(*WRONG_FILES[message])
+    assert message in nncore.error(*RUN)
+    assert not (nncore.folder / "y.npy").exists()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ([], "a command is missing"),
+        (["run"], "MODEL is missing"),
+        (["info", "--jsno"], "unknown option --jsno"),
+        (["bench", "model.tflite", "--threads=0"], "an integer from 1 to 64"),
+        (["bench", "model.tflite", "--kernels=mmx"], "should be one of:"),
+        (RUN[:-1], "needs 1 --output, not 0"),
+    ],
+)
+def test_wrong_command_line_has_its_own_status(nncore, arguments, message):
+    nncore.save("model.tflite", small_model())
+    assert message in nncore.error(*arguments, status=2)
