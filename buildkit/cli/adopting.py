@@ -15,7 +15,7 @@ from buildkit.system import ui
 if TYPE_CHECKING:
     from buildkit.adopt.audit.findings import Finding
     from buildkit.adopt.audit.table import Row
-    from buildkit.adopt.importer.document import Remark
+    from buildkit.adopt.importer.remarks import Remark
     from buildkit.adopt.legacy.survey import Survey
 
 SpecPath = Annotated[

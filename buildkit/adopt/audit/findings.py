@@ -27,6 +27,7 @@ DIFFERENCES = (
     "one-sided-switch",
     "one-sided-package",
     "one-sided-file",
+    "padded-version",
     "newer-meson",
     "borrowed-license",
     "no-manifest",

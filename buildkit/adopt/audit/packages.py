@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 
 from buildkit.adopt.audit.findings import Finding, listing, when
-from buildkit.adopt.legacy.globs import covers, overlap
+from buildkit.adopt.globs import covers, overlap
 from buildkit.adopt.legacy.model import SIDES, Binary, Entry, Evaluation
 from buildkit.adopt.legacy.pairing import pair_packages, shipped, stem
 from buildkit.adopt.legacy.sources import Place
@@ -27,9 +27,9 @@ def check_install_files(survey: Survey) -> Iterator[Finding]:
     names = re.findall(r"(?mi)^package:\s*(\S+)", "\n".join(texts))
     for path in survey.inputs.glob("debian/*.install"):
         if (name := posixpath.basename(path).removesuffix(".install")) not in names:
-            hint = nearest(name, names)
+            meant = [one for one in names if stem(one) == stem(name) or _is_slip(name, one)]
             message = f"debian/control has no package {name}, so this list is never read"
-            message += f"; {hint}" * hint.endswith("?")
+            message += f"; did you mean {meant[0]}?" if meant else ""
             yield Finding("orphan-install", name, message, (Place(path),))
 
 

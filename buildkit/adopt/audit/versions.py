@@ -43,9 +43,17 @@ def project_versions(survey: Survey) -> list[Statement]:
 
 def check_version(survey: Survey) -> Iterator[Finding]:
     stated = project_versions(survey)
-    if len({Version(one.version).upstream for one in stated}) > 1:
+    upstreams = {Version(one.version).upstream for one in stated}
+    if len(upstreams) > 1:
+        # Some projects give their debs a further number: 2.7.0.0 for 2.7.0.
+        alike = len({re.sub(r"(\.0)+$", "", upstream) for upstream in upstreams}) == 1
         message = f"the version is {', '.join(map(str, stated))}"
-        yield Finding("version", "project", message, tuple(one.place for one in stated))
+        yield Finding(
+            "padded-version" if alike else "version",
+            "project",
+            message,
+            tuple(one.place for one in stated),
+        )
 
 
 def meson_minimums(survey: Survey) -> list[Statement]:

@@ -5,8 +5,9 @@ from typing import Any
 
 from buildkit.adopt.audit.findings import Finding
 from buildkit.adopt.audit.report import findings_of
+from buildkit.adopt.document import Path
 from buildkit.adopt.importer.conditions import Point, Term, when_table
-from buildkit.adopt.importer.document import Document, Path
+from buildkit.adopt.importer.remarks import AnnotatedDocument
 from buildkit.adopt.legacy.model import SIDES, Evaluation, Scenario, Switch
 from buildkit.adopt.legacy.survey import Side, Survey
 from buildkit.adopt.legacy.switches import TIZEN
@@ -14,7 +15,7 @@ from buildkit.adopt.legacy.switches import TIZEN
 
 class Context:
     def __init__(self, survey: Survey) -> None:
-        self.survey, self.document = survey, Document()
+        self.survey, self.document = survey, AnnotatedDocument()
         self._findings = findings_of(survey)
         self.switches = {
             name: switch
@@ -117,15 +118,17 @@ class Context:
     def _profiles(self) -> list[str]:
         """Only a profile keeps its variable, but there is only one profile at a time."""
         profiles: list[str] = []
-        for name in sorted(self.switches, key=lambda name: not self._is_shared(name)):
+        for name in sorted(self.switches, key=self._prominence, reverse=True):
             found = [s.switches[name] for s in self.survey.sides.values() if name in s.switches]
             plain = all(s.kind == "variable" and s.value == "1" and not s.default for s in found)
             if plain and not self._acts_with(name, profiles) and len(found[-1].word) > 2:
                 profiles.append(name)
         return profiles
 
-    def _is_shared(self, name: str) -> bool:
-        return all(name in side.switches for side in self.survey.sides.values())
+    def _prominence(self, name: str) -> tuple[int, int]:
+        """How many sides have a switch, and how often a spec tests it."""
+        sides = [side for side in self.survey.sides.values() if name in side.switches]
+        return len(sides), sum(s.source.text.count(f"?{s.switches[name].word}") for s in sides)
 
     def _acts_with(self, name: str, others: Collection[str]) -> bool:
         return any(name in point.on and point.on & {*others} for point in self.points)

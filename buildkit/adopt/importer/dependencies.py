@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
+from buildkit.adopt.document import Path
 from buildkit.adopt.importer.conditions import Point, Term, conditional, learn
 from buildkit.adopt.importer.context import Context
-from buildkit.adopt.importer.document import Path
 from buildkit.adopt.legacy.debian import OWN_VERSION
 from buildkit.adopt.legacy.model import Need
 from buildkit.adopt.legacy.pairing import stem

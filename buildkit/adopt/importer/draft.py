@@ -1,27 +1,20 @@
 """Puts the config together, and checks that it renders."""
 
 import posixpath
-import re
 from typing import NamedTuple
 
+from buildkit.adopt.drafting import as_if_written
 from buildkit.adopt.importer.changelog import history_files
 from buildkit.adopt.importer.context import Context
 from buildkit.adopt.importer.dependencies import write_build_deps
-from buildkit.adopt.importer.document import Remark
 from buildkit.adopt.importer.options import write_folders, write_options
 from buildkit.adopt.importer.packages import Packages
 from buildkit.adopt.importer.project import write_project, write_tests
-from buildkit.adopt.importer.remainder import list_remainder
-from buildkit.adopt.legacy.debian import SCRIPTS
+from buildkit.adopt.importer.remainder import SUPERSEDED, list_remainder
+from buildkit.adopt.importer.remarks import Remark
 from buildkit.adopt.legacy.survey import Survey
 from buildkit.errors import UsageError
-from buildkit.system.inputs import CONFIG, Inputs
-from buildkit.workspace.workspace import compile_workspace
-
-# Beside the rendered files, these would stop a build or be applied twice.
-_SUPERSEDED = re.compile(
-    rf"compat|(.*\.)?(install(\.\w+)?|links|conffiles|not-installed|{'|'.join(SCRIPTS)})"
-)
+from buildkit.system.inputs import CONFIG
 
 
 class Draft(NamedTuple):
@@ -43,14 +36,12 @@ def draft(survey: Survey) -> Draft:
     Packages(context, name, write_folders(context)).write()
     list_remainder(context)
     history = history_files(context, name, document.tables["project",]["maintainer",])
-    files = {CONFIG: document.text(), **history}
-    inputs = Inputs(survey.inputs.folder)
-    inputs.texts |= files
+    files = {CONFIG: document.annotated_text(), **history}
     try:
-        rendered = compile_workspace(inputs).committed
+        rendered = as_if_written(survey.inputs.folder, files).committed
     except UsageError as fault:
         return Draft(files, document.conflicts, document.left_out, [], fault)
-    old = [p for p in inputs.glob("debian/*") if _SUPERSEDED.fullmatch(posixpath.basename(p))]
+    old = [p for p in survey.inputs.glob("debian/*") if SUPERSEDED.fullmatch(posixpath.basename(p))]
     old += [survey.spec.source.path] if survey.spec else []
     superseded = [path for path in old if path not in rendered]
     return Draft(files, document.conflicts, document.left_out, superseded, None)

@@ -1,22 +1,18 @@
 """File lists: the two formats' merged, and long ones folded into globs."""
 
-import os
-import posixpath
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from buildkit.adopt.audit.findings import listing
+from buildkit.adopt.globs import NEUTRAL, covers, folds, overlap, parent
 from buildkit.adopt.importer.conditions import Point, Term, learn, one_or_all
 from buildkit.adopt.importer.context import Context
 from buildkit.adopt.importer.options import Moved
-from buildkit.adopt.legacy.globs import NEUTRAL, covers, install_path, overlap
 from buildkit.adopt.legacy.model import Binary, Entry
+from buildkit.adopt.legacy.paths import install_path
 from buildkit.adopt.legacy.sources import read
 from buildkit.model.paths import InstallPath
-
-FOLD_FROM = 4
-_MOVED = "moved:"  # marks a typed folder that is not in its usual place
 
 Rules = dict[InstallPath, set[Point]]
 Builds = Mapping[Point, Binary]
@@ -96,7 +92,7 @@ class Files:
                     self.files[key].setdefault(path, set()).add(point)
                 if entry.kind == "config" and path.folder != "sysconfdir" and not path.is_glob:
                     self.extras[key]["conffiles"] = sorted(
-                        {*self.extras[key].get("conffiles", ()), _text(path)}
+                        {*self.extras[key].get("conffiles", ()), self._text(path)}
                     )
 
     def _by_hand(self, key: str) -> set[InstallPath]:
@@ -111,7 +107,9 @@ class Files:
                 continue
             paths.add(path)
             if entry.kind == "link":
-                self.extras[key].setdefault("links", {})[str(path)] = entry.origin
+                self.extras[key].setdefault("links", {})[self._text(path)] = self._text(
+                    install_path(entry.origin)
+                )
             elif path.folder == "unitdir" and self.context.survey.inputs.exists(entry.origin):
                 self.extras[key].setdefault("units", []).append(entry.origin)
             else:
@@ -144,12 +142,30 @@ class Files:
                     self.unshipped.setdefault(path, set()).update(debs)
 
     def _relocated(self, path: InstallPath, point: Point) -> InstallPath:
-        """Each side's own place of a moved folder is the config's one."""
-        for name, place in self.moved[point.format].items():
-            if not place.is_system_folder and covers(place, path):
-                rest = path.on(NEUTRAL).removeprefix(place.on(NEUTRAL)).lstrip("/")
-                return InstallPath("root", f"{_MOVED}{name}").join(rest or "*")
+        """From a side's own place of a moved folder to the config's one."""
+        for name, places in self.moved.items():
+            own, chosen = places[point.format], next(iter(places.values()))
+            # A folder of the distro holds other files too, unless meson's name for it is its own.
+            is_inside = (
+                path.folder == name
+                if own == InstallPath(name)
+                else not own.is_system_folder and covers(own, path)
+            )
+            if own != chosen and is_inside:
+                return chosen.join(_below(own, path) or "*")
         return path
+
+    def _text(self, path: InstallPath) -> str:
+        """In a config, the name of a moved folder means its new place."""
+        text = str(path)
+        for name, places in self.moved.items():
+            chosen = next(iter(places.values()))
+            if not chosen.is_system_folder and covers(chosen, path):
+                text = str(InstallPath(name, _below(chosen, path)))
+                break
+            if path.folder == name and chosen != InstallPath(name):
+                text = path.on(NEUTRAL._replace(lib="lib/*"))
+        return re.sub(r"\[[^\]/]+\]", "?", text)  # a config has no character classes
 
     # Making it short
 
@@ -186,49 +202,44 @@ class Files:
 
     def _fold(self, key: str) -> None:
         rules = self.files[key]
-        for folder in sorted(
-            {_parent(path) for path in rules}, key=lambda one: (len(one.rest), one)
-        ):
-            members = [path for path in rules if _parent(path) == folder]
-            for glob in _globs(folder, [path.name for path in members]):
-                own = [path for path in rules if covers(glob, path)]
-                points = set().union(*(rules[path] for path in own))
-                foreign: Rules = {}
-                for path, seen in self._others(key):
-                    if overlap(glob, path) and seen & points:
-                        foreign.setdefault(path, set()).update(seen & points)
-                tangled = any(
-                    overlap(path, mine) and path != mine for path in foreign for mine in own
-                )
-                if len(own) >= FOLD_FROM * max(1, len(foreign)) and not tangled:
-                    for path in own:
-                        del rules[path]
-                    rules[glob] = points
-                    self.excluded[key] |= foreign
+
+        def rivals(members: list[InstallPath]) -> Rules:
+            points = set().union(*(rules[path] for path in members))
+            found: Rules = {}
+            for path, seen in self._others(key):
+                if seen & points:
+                    found.setdefault(path, set()).update(seen & points)
+            return found
+
+        for glob, members, excluded in folds(list(rules), rivals, complete=False):
+            beside = rivals(members)
+            self.excluded[key] |= {path: beside[path] for path in excluded}
+            rules[glob] = set().union(*map(rules.pop, members))
 
     def _items(self, rules: Rules, among: Sequence[Point]) -> list[Any]:
         by_term: dict[Term, list[str]] = {Term(): []}
         for path, points in rules.items():
             for term in learn(points, among):
-                by_term.setdefault(term, []).append(_text(path))
+                by_term.setdefault(term, []).append(self._text(path))
         return by_term.pop(Term()) + [
             {"path": one_or_all(paths), "when": self.context.when(term)}
             for term, paths in by_term.items()
         ]
 
     def mark_one_sided(self, key: str) -> None:
-        quotes = {entry.quote for build in self.packages[key].values() for entry in build.entries}
-        names = {(point.format, build.name) for point, build in self.packages[key].items()}
-        for format, name in sorted(names):
+        entries = {(p.format, e.path) for p, b in self.packages[key].items() for e in b.entries}
+        subjects = {f"{format}:{path}": path for format, path in entries}
+        for format in self.context.survey.sides:
             found = [
                 finding
                 for finding in self.context.findings("one-sided-file")
-                if finding.subject.startswith(format) and finding.message.startswith(f"{name} ")
+                if finding.subject in subjects and finding.subject.startswith(format)
             ]
-            if found and quotes:
-                files = listing((posixpath.basename(one.subject) for one in found), 4)
-                message = f"on some architecture or all, only the {format} shipped {files}"
-                message += "; a glob here gives them to both, a `when` does not"
+            if found:
+                paths = (subjects[finding.subject] for finding in found)
+                files = listing((str(path) if path.is_glob else path.name for path in paths), 4)
+                message = f"on some or all architectures only the {format} shipped {files}"
+                message += "; without a `when`, both now do"
                 self.context.document.mark(("packages", key), ("files",), message, found[0].places)
 
 
@@ -238,28 +249,9 @@ def _is_empty(folder: Entry, binary: Binary) -> bool:
 
 def _takes_system_folders(path: InstallPath) -> bool:
     """`usr` or `usr/lib/*`, which an rpm may not say."""
-    folder = _parent(path) if path.name == "*" else path
+    folder = parent(path) if path.name == "*" else path
     return str(folder) in ("", "{prefix}", "{prefix}/lib", "{datadir}", "{libdir}")
 
 
-def _parent(path: InstallPath) -> InstallPath:
-    return path._replace(rest=posixpath.dirname(path.rest))
-
-
-def _globs(folder: InstallPath, names: list[str]) -> Iterator[InstallPath]:
-    """Widest first. In a folder of the distro, only names that start alike are folded."""
-    if names and not folder.is_system_folder and not folder.name.startswith(_MOVED):
-        yield folder.join("*")
-    groups: dict[str, list[str]] = {}
-    for name in names:
-        groups.setdefault(re.split(r"[-_.*?]", name)[0], []).append(name)
-    for group in groups.values():
-        start = re.split(r"[*?\[]", os.path.commonprefix(group))[0]  # noqa: RUF071
-        endings = {posixpath.splitext(name)[1] for name in group}
-        if len(start) > len("lib"):
-            yield folder.join(f"{start}*{endings.pop() if len(endings) == 1 else ''}")
-
-
-def _text(path: InstallPath) -> str:
-    text = re.sub(rf"^/{_MOVED}(\w+)", r"{\1}", str(path))
-    return re.sub(r"\[[^\]/]+\]", "?", text)  # a config has no character classes
+def _below(folder: InstallPath, path: InstallPath) -> str:
+    return path.on(NEUTRAL).removeprefix(folder.on(NEUTRAL)).lstrip("/")

@@ -2,9 +2,9 @@
 
 from typing import Any
 
+from buildkit.adopt.document import Path
 from buildkit.adopt.importer.conditions import Point, Term, conditional, learn
 from buildkit.adopt.importer.context import Context
-from buildkit.adopt.importer.document import Path
 from buildkit.adopt.legacy.model import SIDES
 from buildkit.facts import meson
 from buildkit.facts.distros import Format
@@ -21,7 +21,7 @@ _OUTCOMES = {
     "repeated-option": "the last is kept, as by meson",
 }
 
-Moved = dict[Format, dict[str, InstallPath]]
+Moved = dict[str, dict[Format, InstallPath]]  # each side's place; the first is the config's
 
 
 def write_options(context: Context) -> None:
@@ -50,6 +50,11 @@ def write_options(context: Context) -> None:
             if "switch" in finding.code and switch in context.switches:
                 home = context.table_of(switch), ("options", name)
             context.mark(*home, finding, _OUTCOMES[finding.code])
+    for side in context.survey.sides.values():
+        for name, value in _RENDERED.items():
+            if name not in side.usual.setup.options:
+                message = f"meson's default for {name}, which the rendered files set to {value}"
+                context.document.leave_out(message, side.place_of_option(name))
     for finding in context.findings("dead-macro", "undefined-macro"):
         context.document.leave_out(finding.message, *finding.places)
 
@@ -119,7 +124,7 @@ def _followed(
 def write_folders(context: Context) -> Moved:
     """A config has one place for each folder. Returns where each side had moved them."""
     project, sides = context.survey.meson, context.survey.sides
-    moved: Moved = {format: {} for format in sides}
+    moved: Moved = {}
     for name in sorted(MESON_FOLDERS):
         paths = {f: project.folder_of(name, side.usual.setup) for f, side in sides.items()}
         chosen = next(iter(paths.values()))
@@ -127,8 +132,7 @@ def write_folders(context: Context) -> Moved:
             continue
         if chosen != InstallPath(name) or project.defaults()[name] != str(chosen):
             context.document.set(("folders",), {name: str(chosen)})
-        for format, path in paths.items():
-            moved[format] |= {name: path} if path != InstallPath(name) else {}
+        moved[name] = paths
         if len({*paths.values()}) > 1:
             message = " and ".join(f"{path} in {SIDES[format]}" for format, path in paths.items())
             places = (side.place_of_option(name) for side in sides.values())

@@ -14,6 +14,7 @@ from buildkit.adopt.legacy.model import Binary
 from buildkit.adopt.legacy.pairing import Names, pair_packages
 from buildkit.facts.distros import Format
 from buildkit.model.project import Role
+from buildkit.render.escape import toml
 from buildkit.resolve.roles import ROLES, default_names
 
 
@@ -121,8 +122,9 @@ class Packages:
             kept = terms[0]
         self.context.document.set(("packages", key), {"when": self.context.when(kept)})
         if terms[1:]:
-            cases = " or ".join(str(self.context.when(term)) for term in terms)
-            message = f"it was built when {cases}, and one `when` cannot say that"
+            cases = " or ".join(toml(self.context.when(term)) for term in terms)
+            message = f"it was built when {cases}, which one `when` cannot say; "
+            message += "check this one" if self.context.when(kept) else "now it always is"
             places = (binary.quote.place for binary in self._usual(key).values())
             self.context.document.mark(("packages", key), ("when",), message, places)
 

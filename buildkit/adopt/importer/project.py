@@ -5,6 +5,7 @@ import re
 from collections.abc import Mapping
 
 from buildkit.adopt.audit.versions import meson_minimums, project_versions
+from buildkit.adopt.drafting import NO_ADDRESS, NO_LICENSE, NO_VERSION, package_name
 from buildkit.adopt.importer.context import Context
 from buildkit.adopt.legacy.history import deb_history, rpm_history
 from buildkit.adopt.legacy.model import SIDES
@@ -13,7 +14,11 @@ from buildkit.facts.distros import Format
 from buildkit.model.versions import as_package_version
 
 _TABLE = ("project",)
-_NOBODY = "Nobody <nobody@example.org>"
+_PLACEHOLDERS = {
+    "version": NO_VERSION,
+    "license": NO_LICENSE,
+    "maintainer": f"Nobody <{NO_ADDRESS}>",
+}
 # For each key, debian/control's field and the spec's tag.
 _FIELDS: dict[str, dict[Format, str]] = {
     "name": {"deb": "source", "rpm": "name"},
@@ -30,10 +35,10 @@ def write_project(context: Context) -> str:
     said = {key: _said(context, fields) for key, fields in _FIELDS.items()}
     said |= _release(context)
     first = {key: next((text for text, _ in values.values()), "") for key, values in said.items()}
-    name = re.sub(r"[^a-z0-9+.]+", "-", first["name"].lower())
+    name = package_name(first["name"])
     versions = project_versions(survey)
     version = max(versions, key=lambda one: one.numbers).version if versions else ""
-    binaries = [b for one in reversed([*context.seen.values()][:1]) for b in one.binaries.values()]
+    binaries = list(context.seen[context.points[0]].binaries.values())
     authors = [record.author for record in rpm_history(survey.spec.source)] if survey.spec else []
     contacts = (
         text for text in (first["maintainer"], *authors) if re.fullmatch(r"[^<>]+ <\S+@\S+>", text)
@@ -53,11 +58,10 @@ def write_project(context: Context) -> str:
         "debug-packages": None if _debug_packages(context) else False,
         "unmanaged": _unmanaged(context, name),
     }
-    placeholders = {"version": "0.1.0", "license": "LicenseRef-unknown", "maintainer": _NOBODY}
     document.set(
-        _TABLE, {key: value or placeholders.get(key, value) for key, value in values.items()}
+        _TABLE, {key: value or _PLACEHOLDERS.get(key, value) for key, value in values.items()}
     )
-    for key in placeholders:
+    for key in _PLACEHOLDERS:
         if not values[key]:
             document.mark(_TABLE, (key,), f"no file gives the {key}; this is a placeholder", ())
     for key, stated in said.items():
@@ -65,7 +69,7 @@ def write_project(context: Context) -> str:
             both = " and ".join(f"{text} in {SIDES[side]}" for side, (text, _) in stated.items())
             places = (place for _, place in stated.values())
             document.mark(_TABLE, (key,), f"the {key} is {both}; the first is used", places)
-    for finding in context.findings("version"):
+    for finding in context.findings("version", "padded-version"):
         context.mark(_TABLE, ("version",), finding, "the highest is used")
     if minimums := meson_minimums(survey):
         document.set(

@@ -28,37 +28,32 @@ _CONTROL_FIELDS = {
 } - {"pre-depends"}
 _CONDITION = re.compile(r"%?(if\w*|el(se|if\w*)|endif)\b(?!\s+\[)|%\{?bcond|\}$")
 _FILE_MARKS = re.compile(r"%(attr|caps|ghost|lang|verify|doc|docdir)\b|%defattr\((?!-,\s*root)")
-_READ = re.compile(
-    rf"(.*\.)?(install(\.\w+)?|links|conffiles|not-installed|{'|'.join(debian.SCRIPTS)})"
-    r"|changelog|compat|control|copyright|rules"
+# Beside the rendered files, these would stop a build or be applied twice.
+SUPERSEDED = re.compile(
+    rf"compat|(.*\.)?(install(\.\w+)?|links|conffiles|not-installed|{'|'.join(debian.SCRIPTS)})"
 )
+_READ = re.compile(rf"{SUPERSEDED.pattern}|changelog|control|copyright|rules")
 
 
 def list_remainder(context: Context) -> None:
-    survey, lines = context.survey, dict[str, list[Place]]()
+    survey, leave_out = context.survey, context.document.leave_out
     if survey.spec:
         for what, number in _of_spec(survey.spec.source):
-            lines.setdefault(what, []).append(Place(survey.spec.source.path, number))
+            leave_out(what, Place(survey.spec.source.path, number))
         if not survey.spec.is_for_tizen:
-            lines["the spec's distro, since the rpm target of a config is Tizen"] = []
+            leave_out("the spec's distro, since the rpm target of a config is Tizen")
     if survey.debian:
         for file, read in ((survey.debian.source, _of_rules), (survey.debian.control, _of_control)):
             for what, number in read(file):
-                lines.setdefault(what, []).append(Place(file.path, number))
+                leave_out(what, Place(file.path, number))
         for path in survey.inputs.glob("debian/*"):
-            if (
-                not _READ.fullmatch(posixpath.basename(path))
-                and (survey.inputs.folder / path).is_file()
-            ):
-                lines.setdefault("files that stay, and act on the debs only", []).append(
-                    Place(path)
-                )
-    for what, places in lines.items():
-        context.document.leave_out(what, *places)
+            is_file = (survey.inputs.folder / path).is_file()
+            if is_file and not _READ.fullmatch(posixpath.basename(path)):
+                leave_out("files that stay, and act on the debs only", Place(path))
     for side in survey.sides.values():
         for scenario in list(side.refusals)[:1]:
             message = f"the error with which {side.describe(scenario)} stops"
-            context.document.leave_out(message, side.source.find(r"%\{error|\$\(error"))
+            leave_out(message, side.source.find(r"%\{error|\$\(error"))
 
 
 def _of_spec(source: Source) -> Iterator[tuple[str, int]]:

@@ -4,8 +4,8 @@ import re
 import textwrap
 from collections.abc import Mapping
 
+from buildkit.adopt.document import Path
 from buildkit.adopt.importer.context import Context
-from buildkit.adopt.importer.document import Path
 from buildkit.adopt.legacy.model import SIDES, Binary
 from buildkit.facts.distros import Format
 

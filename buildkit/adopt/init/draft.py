@@ -6,22 +6,30 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import jinja2
-
+from buildkit.adopt.document import Document
+from buildkit.adopt.drafting import as_if_written
 from buildkit.adopt.init.identity import identity
 from buildkit.adopt.init.requirements import Requirements
-from buildkit.adopt.init.splitting import Split
+from buildkit.adopt.init.splitting import Split, Table
 from buildkit.adopt.init.survey import Survey, find_source, surveyed
 from buildkit.errors import Failure, UsageError
 from buildkit.facts.arches import ARCHES
-from buildkit.render import TEMPLATES, escape
+from buildkit.render.escape import toml
 from buildkit.roots.host import host_arch
-from buildkit.system.inputs import CONFIG, Inputs
+from buildkit.system.inputs import CONFIG
 from buildkit.workspace.sync import plan
-from buildkit.workspace.workspace import compile_workspace
 
 _USUAL_ARCHES = [ARCHES[name] for name in ("x86_64", "aarch64", "armv7l")]
 _OFF = (False, "disabled")
+_PROJECT = ("project",)
+_HEADER = (
+    "debian/ and packaging/ are rendered from this file. `buildkit package` builds, tests and",
+    "packages; `buildkit show` prints every value with its origin.",
+    "A role (runtime, dev, tools, plugin, data, doc) gives names, files and dependencies.",
+)
+_ON_BUILD_DEPS = (
+    "All that meson found where this was written. Drop what the packages should not use."
+)
 
 
 class Draft(NamedTuple):
@@ -34,37 +42,57 @@ def draft(folder: Path, source: str, defines: Sequence[str]) -> Draft:
     if source.startswith(("/", "..")) or not (folder / source / "meson.build").is_file():
         raise UsageError(f"{source} is not a folder below this one that has a meson.build")
     with surveyed(folder, source, defines) as survey:
-        values = _values(folder, survey, defines)
-    template = (TEMPLATES / "init/config.toml").read_text(encoding="utf-8")
-    jinja = jinja2.Environment(undefined=jinja2.StrictUndefined, trim_blocks=True)
-    jinja.filters["toml"] = escape.toml
-    text = jinja.from_string(template).render(values, source=source) + "\n"
-    unsure = [f"{key}: {value.doubt}" for key, value in values["project"].items() if value.doubt]
-    return Draft(text, unsure + values["doubts"] + _obstacles(folder, text))
+        text, doubts = _write(folder, source, survey, defines)
+    return Draft(text, doubts + _obstacles(folder, text))
 
 
-def _values(folder: Path, survey: Survey, defines: Sequence[str]) -> dict[str, Any]:
+def _write(folder: Path, source: str, survey: Survey, defines: Sequence[str]) -> Draft:
     declared = (survey.unconfigured("projectinfo") or {}) | survey.topic("projectinfo")
-    project = identity(folder, survey, declared)
-    if not (installed := survey.installed()):
-        raise Failure("the project installs no file", "give its targets install: true")
-    packages = Split(project["name"].text, installed).tables()
-    requirements = Requirements(survey)
-    if "dev" in packages and (needed := requirements.to_compile_against()):
-        packages["dev"]["depends"] = packages["dev"].get("depends", []) + needed
+    project, requirements = identity(folder, survey, declared), Requirements(survey)
     options = {option["name"]: option for option in survey.topic("buildoptions")}
     own = {name: o["value"] for name, o in options.items() if o["section"] == "user"}
+    unsure = {key: value.doubt for key, value in project.items() if value.doubt}
+
+    document = Document()
+    document.set(_PROJECT, {key: value.text for key, value in project.items()})
+    for key, doubt in unsure.items():
+        document.comment(_PROJECT, (key,), f"TODO: {doubt}")
+    document.set(_PROJECT, {"source": source * (source != ".")})
+    if found := requirements.to_build():
+        document.set(_PROJECT, {"build-deps": found})
+        document.comment(_PROJECT, ("build-deps",), _ON_BUILD_DEPS)
     minimum = re.fullmatch(r"\s*>=?\s*\d[\d.]*\s*", declared.get("meson_version") or "")
-    return {
-        "project": project,
-        "build_deps": requirements.to_build(),
-        "meson_version": minimum[0].strip() if minimum else "",
-        "options": {name: _given(options.get(name), text) for name, text in _pairs(defines)},
-        "switch": next((n for n, v in own.items() if v is False and "debug" in n), "werror"),
-        "packages": packages,
-        "arches": [arch.name for arch in dict.fromkeys([*_USUAL_ARCHES, host_arch()])],
-        "doubts": [*dict.fromkeys(requirements.doubts), *_about_tests(survey, own)],
-    }
+    given = {name: _given(options.get(name), text) for name, text in _pairs(defines)}
+    if minimum or given:
+        document.set(("meson",), {"version": minimum and minimum[0].strip(), "options": given})
+    arches = [arch.name for arch in dict.fromkeys([*_USUAL_ARCHES, host_arch()])]
+    document.set(("targets", "ubuntu"), {"release": "24.04", "arch": arches})
+    document.set(("targets", "tizen"), {"arch": arches})
+    for key, table in _packages(project["name"].text, survey, requirements).items():
+        document.set(("packages", key), table)
+
+    doubts = [f"{key}: {doubt}" for key, doubt in unsure.items()]
+    doubts += [*dict.fromkeys(requirements.doubts), *_about_tests(survey, own)]
+    return Draft(document.text(_HEADER, _sample_profile(own)), doubts)
+
+
+def _packages(project: str, survey: Survey, requirements: Requirements) -> dict[str, Table]:
+    if not (installed := survey.installed()):
+        raise Failure("the project installs no file", "give its targets install: true")
+    packages = Split(project, installed).tables()
+    if "dev" in packages and (needed := requirements.to_compile_against()):
+        packages["dev"]["depends"] = packages["dev"].get("depends", []) + needed
+    return packages
+
+
+def _sample_profile(options: dict[str, object]) -> list[str]:
+    switch = next((n for n, value in options.items() if value is False and "debug" in n), "werror")
+    return [
+        "`release` is the default profile. Another one is checked against the project's options:",
+        "[profiles.ci]",
+        f"options = {toml({switch: True})}",
+        'switch = "unit_test"  # unit_test=1 selects it too',
+    ]
 
 
 def _pairs(defines: Sequence[str]) -> list[tuple[str, str]]:
@@ -85,9 +113,7 @@ def _about_tests(survey: Survey, options: dict[str, object]) -> list[str]:
 
 
 def _obstacles(folder: Path, text: str) -> list[str]:
-    inputs = Inputs(folder)
-    inputs.texts[CONFIG] = text
-    changes = plan(compile_workspace(inputs))
+    changes = plan(as_if_written(folder, {CONFIG: text}))
     if theirs := [change.path for change in changes if change.loses_work]:
         return [
             f"the project has its own {', '.join(theirs)}: `buildkit render --force` replaces "

@@ -6,6 +6,7 @@ import shutil
 from pathlib import Path
 from typing import NamedTuple
 
+from buildkit.adopt.drafting import NO_ADDRESS, NO_LICENSE, NO_VERSION, package_name
 from buildkit.adopt.init.survey import Survey
 from buildkit.model.versions import as_package_version
 from buildkit.system import process
@@ -18,8 +19,7 @@ class Value(NamedTuple):
 
 def identity(folder: Path, survey: Survey, declared: dict[str, object]) -> dict[str, Value]:
     """`declared` is meson's project information."""
-    name = re.sub(r"[^a-z0-9+.]+", "-", str(declared["descriptive_name"]).lower()).strip("-+.")
-    name = name if len(name) > 1 else f"lib{name or 'project'}"
+    name = package_name(str(declared["descriptive_name"]))
     values = {
         "name": Value(name),
         "version": _version(str(declared["version"])),
@@ -34,7 +34,7 @@ def identity(folder: Path, survey: Survey, declared: dict[str, object]) -> dict[
 def _version(written: str) -> Value:
     if version := as_package_version(written):
         return Value(version)
-    return Value("0.1.0", "meson.build gives no version")
+    return Value(NO_VERSION, "meson.build gives no version")
 
 
 def _summary(survey: Survey, name: str) -> Value:
@@ -55,7 +55,7 @@ def _pc_fields(survey: Survey, name: str) -> list[str]:
 def _license(declared: object) -> Value:
     names = [name for name in declared if name != "unknown"] if isinstance(declared, list) else []
     if not names:
-        return Value("LicenseRef-unknown", "meson.build names no license")
+        return Value(NO_LICENSE, "meson.build names no license")
     doubt = "meson.build lists several; write OR if users may choose" if names[1:] else ""
     return Value(" AND ".join(f"({n})" if " " in n and names[1:] else n for n in names), doubt)
 
@@ -73,4 +73,4 @@ def _maintainer(folder: Path, project: str) -> Value:
     name = re.sub("[<>]", "", name).strip() or f"{project} developers"
     if re.fullmatch(r"[^<>\s@]+@[^<>\s@]+", address):
         return Value(f"{name} <{address}>")
-    return Value(f"{name} <nobody@example.org>", "neither DEBEMAIL nor git gives an address")
+    return Value(f"{name} <{NO_ADDRESS}>", "neither DEBEMAIL nor git gives an address")

@@ -1,10 +1,10 @@
 """Divides the installed files among packages, and says that in as few rules as it can."""
 
 import re
-from collections import Counter
 from collections.abc import Collection, Iterator
 from typing import Any
 
+from buildkit.adopt.globs import folds
 from buildkit.model.paths import InstallPath
 from buildkit.model.project import Role
 from buildkit.resolve.paths import COMMON_LAYOUT
@@ -36,11 +36,6 @@ class Split:
         self.files: dict[str, set[InstallPath]] = {}
         for path in installed:
             self.files.setdefault(self._home(path), set()).add(path)
-        self._crowds = Counter(_folders(path)[-1] for path in installed)
-        self._holders: dict[InstallPath, set[str]] = {}
-        for key, paths in self.files.items():
-            for folder in {folder for path in paths for folder in _folders(path)}:
-                self._holders.setdefault(folder, set()).add(key)
 
     def tables(self) -> dict[str, Table]:
         keys = sorted(self.files, key=lambda k: (_ORDER.index(k) if k in _ORDER else 0.5, k))
@@ -121,21 +116,21 @@ class Split:
                 yield path
 
     def _fold(self, key: str, paths: set[InstallPath]) -> list[str]:
-        return sorted({str(self._rule(key, path)) for path in paths})
+        rules = {path: _family(path) for path in sorted(paths)}
+        plain = [path for path, rule in rules.items() if not rule]
+        others = [path for path in self.installed if path not in self.files[key]]
+        for glob, members, _ in folds(plain, lambda _: others, complete=True):
+            rules |= dict.fromkeys(members, glob)
+        return sorted({str(rule or path) for path, rule in rules.items()})
 
-    def _rule(self, key: str, path: InstallPath) -> InstallPath:
-        if library := _LIBRARY.fullmatch(str(path)):
-            return InstallPath("libdir", f"{library[1]}.so{'.*' * bool(library[2])}")
-        if path.folder == "localedir":
-            return InstallPath("localedir", f"*/LC_MESSAGES/{path.name}")
-        if path.folder == "unitdir":
-            return path  # a unit is enabled only if it is named
-        for folder in _folders(path):
-            if not folder.is_system_folder and self._holders[folder] == {key}:
-                return folder
-        parent = _folders(path)[-1]
-        is_ours = self._holders[parent] == {key} and parent.folder not in ("root", "prefix")
-        return parent.join("*") if is_ours and self._crowds[parent] > 2 else path
+
+def _family(path: InstallPath) -> InstallPath | None:
+    """The glob that also holds for a library's next version, or for a new translation."""
+    if library := _LIBRARY.fullmatch(str(path)):
+        return InstallPath("libdir", f"{library[1]}.so{'.*' * bool(library[2])}")
+    if path.folder == "localedir":
+        return InstallPath("localedir", f"*/LC_MESSAGES/{path.name}")
+    return None
 
 
 def _soversions(installed: Collection[InstallPath]) -> dict[str, str]:
@@ -144,7 +139,3 @@ def _soversions(installed: Collection[InstallPath]) -> dict[str, str]:
     for library in filter(None, (_LIBRARY.fullmatch(str(path)) for path in installed)):
         endings.setdefault(library[1], []).extend(filter(None, [library[2]]))
     return {name: min(found, key=len, default="") for name, found in endings.items()}
-
-
-def _folders(path: InstallPath) -> list[InstallPath]:
-    return [InstallPath(path.folder), *path.parents]

@@ -6,7 +6,6 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from buildkit.adopt.legacy.globs import expand_braces, install_path
 from buildkit.adopt.legacy.meson_call import read_setup
 from buildkit.adopt.legacy.model import (
     Binary,
@@ -19,6 +18,7 @@ from buildkit.adopt.legacy.model import (
     Script,
     Switch,
 )
+from buildkit.adopt.legacy.paths import expand_braces, install_path
 from buildkit.adopt.legacy.sandbox import OWN, Call, Sandbox
 from buildkit.adopt.legacy.sources import Quote, Source, read
 from buildkit.adopt.legacy.switches import debian_switches
@@ -145,7 +145,7 @@ class Debian:
                 yield from self._installed(words, Quote(self.source, "dh_install"))
         for words, quote in self._lines(name, "links", scenario):
             for to, link in zip(words[::2], words[1::2], strict=False):
-                yield Entry(install_path(link), "link", quote, str(install_path(to)))
+                yield Entry(install_path(link), "link", quote, to)
         for words, quote in self._lines(name, "manpages", scenario):
             for word in words:
                 page = f"man{word.rpartition('.')[2][:1]}/{posixpath.basename(word)}"

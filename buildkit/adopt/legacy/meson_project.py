@@ -6,8 +6,8 @@ import posixpath
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-from buildkit.adopt.legacy.globs import LIBDIR, install_path
 from buildkit.adopt.legacy.model import Setup
+from buildkit.adopt.legacy.paths import LIBDIR, install_path
 from buildkit.adopt.legacy.sources import Source, read
 from buildkit.errors import ConfigError, UsageError
 from buildkit.facts import meson

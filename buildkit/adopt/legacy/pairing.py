@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping
 
-from buildkit.adopt.legacy.globs import overlap
+from buildkit.adopt.globs import overlap
 from buildkit.adopt.legacy.survey import Side
 from buildkit.facts.distros import Format
 from buildkit.model.paths import InstallPath

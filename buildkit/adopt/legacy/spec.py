@@ -1,11 +1,11 @@
 """A spec, as rpmspec expands it and as its %build calls meson."""
 
 import contextlib
+import posixpath
 import re
 import shlex
 from collections.abc import Iterator
 
-from buildkit.adopt.legacy.globs import RPM_LIB, expand_braces, install_path
 from buildkit.adopt.legacy.meson_call import read_setup
 from buildkit.adopt.legacy.model import (
     Binary,
@@ -17,7 +17,8 @@ from buildkit.adopt.legacy.model import (
     Scenario,
     Script,
 )
-from buildkit.adopt.legacy.sandbox import Sandbox
+from buildkit.adopt.legacy.paths import RPM_LIB, expand_braces, install_path
+from buildkit.adopt.legacy.sandbox import COPY, Sandbox
 from buildkit.adopt.legacy.sources import Place, Quote, Source
 from buildkit.adopt.legacy.switches import nested, spec_switches
 from buildkit.facts.arches import ARCHES
@@ -102,6 +103,7 @@ class Spec:
         arch, lines = ARCHES[scenario.arch], list(self._lines)
         macros = {**_MACROS, "_lib": RPM_LIB[arch.rpm_lib], "_libdir": "/usr/%{_lib}"}
         macros["_arch"] = arch.rpm_family
+        macros["_sourcedir"] = posixpath.join(COPY, posixpath.dirname(self.source.path))
         if self.is_for_tizen:
             major, minor = scenario.release.split(".")
             macros |= {"tizen_version_major": major, "tizen_version_minor": minor}

@@ -1,0 +1,80 @@
+"""A config in the making, and its text with the comments that ask for a decision."""
+
+import re
+import textwrap
+from collections.abc import Iterable
+from typing import Any
+
+from buildkit.render.escape import toml
+
+WIDTH = 100
+_ORDER = ("project", "meson", "folders", "targets", "profiles", "features", "tests", "packages")
+
+Path = tuple[str, ...]
+
+
+class Document:
+    def __init__(self) -> None:
+        self.tables: dict[Path, dict[Path, Any]] = {}
+        self._comments: dict[tuple[Path, Path], list[str]] = {}
+
+    def set(self, table: Path, values: dict[str, Any]) -> None:
+        """Leaves out what is empty."""
+        own = self.tables.setdefault(table, {})
+        own |= {(key,): value for key, value in values.items() if value not in ("", [], {}, None)}
+
+    def add(self, table: Path, key: Path, item: Any) -> None:
+        if item not in (items := self.tables.setdefault(table, {}).setdefault(key, [])):
+            items.append(item)
+
+    def comment(self, table: Path, key: Path, text: str) -> None:
+        """Above the key, or at the top of the table if it gets no such key."""
+        self.tables.setdefault(table, {})
+        self._comments.setdefault((table, key), []).append(text)
+
+    def text(self, above: Iterable[str] = (), below: Iterable[str] = ()) -> str:
+        """Between two blocks of comments."""
+        blocks = [[*map(_comment, above)]]
+        for table in sorted(self.tables, key=lambda table: _ORDER.index(table[0])):
+            comments = {key: texts for (one, key), texts in self._comments.items() if one == table}
+            lines = []
+            for key, value in self.tables[table].items():
+                lines += [*map(_comment, comments.pop(key, ())), _assignment(_dotted(key), value)]
+            rest = (_comment(text) for texts in comments.values() for text in texts)
+            blocks.append([f"[{_dotted(table)}]", *rest, *lines])
+        blocks.append([*map(_comment, below)])
+        return "\n\n".join("\n".join(lines) for lines in blocks if lines) + "\n"
+
+
+def _comment(text: str) -> str:
+    printable = "".join(character if character.isprintable() else " " for character in text)
+    lines = textwrap.wrap(printable, WIDTH - 4, break_long_words=False, break_on_hyphens=False)
+    return "# " + "\n#   ".join(lines)
+
+
+def _dotted(path: Path) -> str:
+    return ".".join(key if re.fullmatch(r"[\w-]+", key, re.ASCII) else toml(key) for key in path)
+
+
+def _assignment(key: str, value: Any, indent: str = "") -> str:
+    line = f"{key} = {toml(value)}"
+    if isinstance(value, str) and "\n" in value:
+        escaped = (toml(part)[1:-1].replace('\\"', '"') for part in value.split("\n"))
+        body = re.sub(r'"(?="|\Z)', r'\\"', "\n".join(escaped))
+        return f'{key} = """\n{body}"""'
+    if len(line) <= WIDTH or not isinstance(value, list):
+        return line
+    rows: list[str] = []
+    for item in (_item(one, f"{indent}  ") for one in value):
+        if not rows or len(rows[-1]) + len(item) + 2 > WIDTH:
+            rows.append(f"{indent} ")
+        rows[-1] += f" {item},"
+    return "\n".join([f"{key} = [", *rows, f"{indent}]"])
+
+
+def _item(value: Any, indent: str) -> str:
+    """An inline table can break its line only inside a list."""
+    if not isinstance(value, dict):
+        return toml(value)
+    pairs = (_assignment(_dotted((key,)), item, indent) for key, item in value.items())
+    return f"{{ {', '.join(pairs)} }}"
