@@ -64,16 +64,14 @@ class Store:
     @contextlib.contextmanager
     def draft(self) -> Iterator[Path]:
         """Yields the folder in which to put a release together. No reader looks there."""
-        if not self.folder.exists() or not any(self.folder.iterdir()):
-            ignored_folder(self.folder)
-        with locked(self.folder, lambda: ui.note("waiting for another release")):
+        with contextlib.ExitStack() as stack:
+            stack.callback(os.umask, os.umask(0o022))  # a web server reads these as another user
+            if not self.folder.exists() or not any(self.folder.iterdir()):
+                ignored_folder(self.folder)
+            stack.enter_context(locked(self.folder, lambda: ui.note("waiting for another release")))
             remove(self._partial)
-            umask = os.umask(0o022)  # a web server and apt read these as other users
-            try:
-                yield self._partial / "release"
-            finally:
-                os.umask(umask)
-                remove(self._partial)
+            stack.callback(remove, self._partial)
+            yield self._partial / "release"
 
     def publish(self, version: Version, key: Key | None, tag: Callable[[], None]) -> None:
         """Within `draft`. Without a drafted release, it completes one that was cut short."""

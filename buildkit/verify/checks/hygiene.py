@@ -23,8 +23,8 @@ def check(subject: Subject) -> Verdict:
     binaries = elf_files(subject.packages)
     findings = list(_build_paths(subject))
     for elf in binaries:
-        for rule in (_architecture, _hardening, _search_paths):
-            findings += rule(subject, elf)
+        foreign = list(_architecture(subject, elf))
+        findings += foreign or [*_hardening(subject, elf), *_search_paths(subject, elf)]
     return Verdict(findings, ui.count(len(binaries), "ELF file"))
 
 

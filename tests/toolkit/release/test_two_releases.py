@@ -92,7 +92,7 @@ def _dnf(folder, repository, *arguments, index_is_signed=True):
     settings.append(f"ours.gpgkey={(repository / 'key.asc').as_uri()}")
     return run(
         *["unshare", "--map-root-user"] * bool(os.geteuid()),
-        *("dnf", "-y", "--config=/dev/null", "--noplugins", "--releasever=9"),
+        *("dnf", "-y", f"--config={folder.parent}/dnf.conf", "--noplugins", "--releasever=9"),
         *(f"--installroot={folder}/root", f"--repofrompath=ours,{repository}/rpm/tizen"),
         f"--repofrompath=base,{folder.parent}/base/RPMS",
         *(f"--setopt={setting}" for setting in (*settings, "base.gpgcheck=0")),
@@ -106,6 +106,7 @@ def test_dnf_accepts_the_repository_and_rejects_tampering(shipped, tmp_path):
     spec = "Name: base\nVersion: 1\nRelease: 1\nSummary: x\nLicense: MIT\nBuildArch: noarch\n"
     spec += "Provides: /sbin/ldconfig rtld(GNU_HASH)\n%description\nx\n%files\n"
     (tmp_path / "base.spec").write_text(spec)
+    (tmp_path / "dnf.conf").write_text("[main]\n")
     run("rpmbuild", "-bb", f"--define=_topdir {tmp_path}/base", tmp_path / "base.spec")
     run("createrepo_c", tmp_path / "base/RPMS")
     repository = shutil.copytree(shipped / "releases/repository", tmp_path / "repository")
