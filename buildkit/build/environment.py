@@ -20,7 +20,7 @@ _CLEARED = re.compile(
 _RELEVANT = re.compile(
     r"(CC|CXX|OBJC|FC|RUSTC|AR|AS|LD|NM|STRIP|OBJCOPY|(CC?|CXX)_LD|[A-Z]*FLAGS)(_FOR_BUILD)?"
     r"|PKG_CONFIG\w*|CPATH|C(PLUS)?_INCLUDE_PATH|(LD_)?LIBRARY_PATH|LD_(PRELOAD|RUN_PATH)"
-    r"|CMAKE_PREFIX_PATH|BOOST_\w+|CUDA_(PATH|HOME)|PYTHONPATH|[A-Z]+SAN_OPTIONS"
+    r"|CMAKE_PREFIX_PATH|BOOST_\w+|CUDA_(PATH|HOME)|PYTHONPATH|[A-Z]+SAN_OPTIONS|CCACHE_PREFIX"
 )
 
 
@@ -46,11 +46,15 @@ def base_environment(job: Job, path: str) -> dict[str, str]:
     else:
         inherited = (n for n in os.environ if n not in switches and not _CLEARED.fullmatch(n))
         env = {**{name: os.environ[name] for name in inherited}, "PATH": path}
-        env.setdefault("DISTCC_DIR", str(Path.home() / ".distcc"))
+        if (hosts := Path.home() / ".distcc").is_dir():  # packaging gets another home
+            env.setdefault("DISTCC_DIR", str(hosts))
     env.update(LC_ALL="C.UTF-8", MESON_TESTTHREADS=str(job.jobs))
     env["CCACHE_DIR"] = str(job.root.path(ccache_folder()))
     if days := job.request.days_ahead:
         env.update(LD_PRELOAD=_FAKETIME, FAKETIME=f"+{days}d", NO_FAKE_STAT="1")
+    # distcc compiles preprocessed text, which changes the debug info. Keep its objects apart.
+    if prefix := env.get("CCACHE_PREFIX"):
+        env["CCACHE_NAMESPACE"] = env.get("CCACHE_NAMESPACE", "") + prefix
     if not job.request.cache:
         env["CCACHE_DISABLE"] = "1"
     # meson adds ccache by itself only to a compiler that it chose.

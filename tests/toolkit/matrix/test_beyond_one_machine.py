@@ -16,8 +16,9 @@ def free_port():
 
 
 @contextlib.contextmanager
-def serving(port, *command):
-    server = subprocess.Popen(command, stdout=subprocess.DEVNULL)
+def serving(port, log, *command):
+    with log.open("wb") as output:
+        server = subprocess.Popen(command, stdout=output, stderr=output)
     try:
         while server.poll() is None:
             with contextlib.suppress(OSError), socket.create_connection(("127.0.0.1", port)):
@@ -28,6 +29,14 @@ def serving(port, *command):
     finally:
         server.terminate()
         server.wait()
+
+
+def machines(home, count):
+    """The same checkout, each with caches of its own."""
+    projects = [Project(home / str(number) / "tiny", "tiny") for number in range(count)]
+    for project in projects:
+        project.buildkit("render", env={"SOURCE_DATE_EPOCH": "1700000000"})
+    return projects
 
 
 def ccache_count(project, name):
@@ -49,9 +58,9 @@ def test_workflows_pass_actionlint(tiny):
 def test_a_second_machine_takes_objects_from_redis(tmp_path):
     port = free_port()
     env = {"CCACHE_REMOTE_STORAGE": f"redis://127.0.0.1:{port}"}
-    first, second, third = (Project(tmp_path / name / "tiny", "tiny") for name in "abc")
+    first, second, third = machines(tmp_path, 3)
     redis = ("redis-server", "--bind", "127.0.0.1", "--port", str(port), "--save", "")
-    with serving(port, *redis):
+    with serving(port, tmp_path / "redis.log", *redis):
         first.buildkit("package", "-t", "ubuntu", env=env)
         second.buildkit("package", "-t", "ubuntu", env=env)
     assert ccache_count(second, "remote_storage_hit") >= 3
@@ -64,13 +73,14 @@ def test_a_second_machine_takes_objects_from_redis(tmp_path):
 def test_distcc_compiles_on_a_worker_and_without_one(tmp_path):
     port, log = free_port(), tmp_path / "worker.log"
     env = {"CCACHE_PREFIX": "distcc", "DISTCC_HOSTS": f"127.0.0.1:{port}"}
-    env["DISTCC_DIR"] = str(tmp_path / "distcc")
-    helped, alone = (Project(tmp_path / name / "tiny", "tiny") for name in "ab")
-    worker = ["distccd", "--daemon", "--no-detach", "--log-file", str(log), "--port", str(port)]
-    log.touch()
-    log.chmod(0o666)  # as root, distccd becomes another user
-    with serving(port, *worker, "--listen", "127.0.0.1", "--allow", "127.0.0.1"):
+    env["HOME"] = str(tmp_path)
+    helped, alone = machines(tmp_path, 2)
+    worker = ["distccd", "--daemon", "--no-detach", "--log-stderr", "--port", str(port)]
+    with serving(port, log, *worker, "--listen", "127.0.0.1", "--allow", "127.0.0.1"):
         helped.buildkit("package", "-t", "ubuntu", env=env)
     assert log.read_text().count("COMPILE_OK") >= 3
     alone.buildkit("package", "-t", "ubuntu", env=env)
-    assert alone.dist().keys() == helped.dist().keys()
+    # What the worker compiled must not reach a build that was made without distcc.
+    helped.buildkit("package", "-t", "ubuntu")
+    alone.buildkit("package", "-t", "ubuntu", "--no-cache")
+    assert helped.dist() == alone.dist()

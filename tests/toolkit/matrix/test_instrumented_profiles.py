@@ -8,7 +8,7 @@ from harness import ARCH
 pytestmark = pytest.mark.slow
 ANSWER = "{ return TINY_BASE + 2; }"
 FAULTS = {
-    "address": ("char *volatile p = malloc(4); free(p); *p = 0;", "heap-use-after-free"),
+    "address": ("volatile char *p = malloc(4); free((void *)p); *p = 0;", "heap-use-after-free"),
     "undefined": ("volatile int most = 2147483647; most += 1;", "signed integer overflow"),
 }
 
