@@ -54,14 +54,19 @@ class Source:
 
     def origin(self, expanded: str, start: int = 1) -> Place:
         """The line that gives `expanded` with the least help from its macros."""
-        wanted, best = " ".join(expanded.split()), (0, -start)
+        wanted, best = _squeezed(expanded), (0, -start)
         for number, line in self.lines.items():
-            parts = MACRO.split(" ".join(line.split())) if number >= start else [""]
+            parts = MACRO.split(_squeezed(line)) if number >= start else [""]
             literal = sum(map(len, parts))
             promising = literal > best[0] and all(part in wanted for part in parts)
             if promising and re.fullmatch(".*".join(map(re.escape, parts)), wanted):
                 best = (literal, -number)
         return Place(self.path, -best[1])
+
+
+def _squeezed(line: str) -> str:
+    """With single spaces, and so that `%files` or `%dir` at its start looks like no macro."""
+    return re.sub(r"^%(?=[a-z]+\b)", "", " ".join(line.split()))
 
 
 class Quote(NamedTuple):
