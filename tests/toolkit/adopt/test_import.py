@@ -2,7 +2,7 @@ import shutil
 
 import pytest
 import tomli
-from harness import run
+from harness import DEB, RPM, field, files_in, run
 
 from buildkit.adopt.importer.draft import draft
 from buildkit.adopt.legacy.survey import survey
