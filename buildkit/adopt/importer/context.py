@@ -126,9 +126,9 @@ class Context:
         return profiles
 
     def _prominence(self, name: str) -> tuple[int, int]:
-        """How many sides have a switch, and how often a spec tests it."""
-        sides = [side for side in self.survey.sides.values() if name in side.switches]
-        return len(sides), sum(s.source.text.count(f"?{s.switches[name].word}") for s in sides)
+        """How many sides have a switch, and in how many scenarios it is on: others nest in it."""
+        sides = sum(name in side.switches for side in self.survey.sides.values())
+        return sides, sum(name in point.on for point in self.points)
 
     def _acts_with(self, name: str, others: Collection[str]) -> bool:
         return any(name in point.on and point.on & {*others} for point in self.points)

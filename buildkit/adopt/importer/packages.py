@@ -149,6 +149,13 @@ class Packages:
                     f"only a{'n' * (format == 'rpm')} {format}",
                     [binary.quote.place],
                 )
+            if self.roles[key] == "meta" and "deb" in names:
+                rules = self.context.survey.sides["deb"].source
+                if place := rules.search(
+                    rf"(?:package[ =]|-p ?|debian/){re.escape(names['deb'])}(?![\w.+-])"
+                ):
+                    message = "debian/rules filled this package; now it is empty"
+                    document.mark(("packages", key), (), message, [place])
         for finding in self.context.findings("missing-sibling"):
             name = finding.subject.partition(":")[2]
             for key, builds in self.builds.items():

@@ -10,6 +10,7 @@ from buildkit.adopt.importer.context import Context
 from buildkit.adopt.legacy.history import deb_history, rpm_history
 from buildkit.adopt.legacy.model import SIDES
 from buildkit.adopt.legacy.sources import MACRO, Place
+from buildkit.adopt.legacy.spec import UNKNOWN
 from buildkit.facts.distros import Format
 from buildkit.model.versions import as_package_version
 
@@ -90,6 +91,7 @@ def _said(context: Context, fields: Mapping[Format, str]) -> dict[Format, tuple[
         format: (text, file.find(rf"(?i)^{field}\s*:"))
         for format, field in fields.items()
         if (file := files[format]) and (text := survey.sides[format].usual.fields.get(field, ""))
+        if UNKNOWN not in text
     }
 
 

@@ -40,6 +40,9 @@ def list_remainder(context: Context) -> None:
     if survey.spec:
         for what, number in _of_spec(survey.spec.source):
             leave_out(what, Place(survey.spec.source.path, number))
+        for number, line in survey.spec.source.lines.items():
+            if survey.spec.template_field.search(line):
+                leave_out("fields of the template", Place(survey.spec.source.path, number))
         if not survey.spec.is_for_tizen:
             leave_out("the spec's distro, since the rpm target of a config is Tizen")
     if survey.debian:
@@ -85,8 +88,9 @@ def _of_spec(source: Source) -> Iterator[tuple[str, int]]:
         elif section == "files":
             if mark := _FILE_MARKS.search(line):
                 yield f"{mark[0].rstrip('(')} in %files", number
-            elif (macro := re.match(r"%\{(\w+)\}", line)) and not spec.is_known(macro[1], source):
-                yield f"files below {macro[0]}, which only the distro defines", number
+            macro = re.search(r"(?:^|\s)%\{(\w+)\}", line)
+            if macro and macro[1] != "name" and not spec.is_known(macro[1], source):
+                yield f"files below %{{{macro[1]}}}, which only the distro defines", number
         elif not _USUAL_STEP.fullmatch(line):
             yield f"commands in %{section}", number
 
@@ -104,7 +108,7 @@ def _of_rules(source: Source) -> Iterator[tuple[str, int]]:
             if not _USUAL_STEP.fullmatch(line.strip()):
                 yield f"commands in {target}", number
         elif rule := re.match(r"([^\s:=]+)[^:=]*:(?!:?=)", line):
-            target = "dh's arguments" if rule[1] == "%" else rule[1]
+            target = "the rule that calls dh" if rule[1] == "%" else rule[1]
 
 
 def _of_control(source: Source) -> Iterator[tuple[str, int]]:

@@ -44,8 +44,7 @@ SECTION = re.compile(
     r"|generate_buildrequires|(?:pre|post)(?:un|trans)?|\w*trigger\w*|verifyscript)(?:[ \t]+(.*))?$"
 )
 TAG = re.compile(r"\s*([A-Za-z]\w*)(\(.*?\))?\s*:\s*(.*?)\s*$")
-TEMPLATE_FIELD = re.compile(r"\{\{\{.*?\}\}\}|@[A-Za-z_]+@")
-UNKNOWN = "0template"
+UNKNOWN = "0template"  # stands for a field of a template, which is filled in later
 # What rpm distros define and Debian's rpm lacks. A build step ends the script.
 _MACROS = {
     "meson": "rpm_meson",
@@ -88,9 +87,16 @@ class Spec:
         body = re.split(r"^%changelog\b", source.text, flags=re.MULTILINE)[0]
         # As a scriptlet, %prep needs no sources, and rpm 4.18 keeps the header that follows it.
         body = re.sub(r"(?m)^%prep\b", "%verifyscript", body)
-        fields = TEMPLATE_FIELD if source.path.endswith(".in") else re.compile(r"\{\{\{.*?\}\}\}")
-        self.texts = {source.path: source.text}
-        self._lines = fields.sub(UNKNOWN, body).split("\n")
+        self.template_field = re.compile(
+            r"\{\{\{.*?\}\}\}" + r"|@[A-Za-z_]+@" * source.path.endswith(".in")
+        )
+        name = posixpath.basename(source.path).partition(".spec")[0]
+        usual = {
+            "@PREFIX@": "/usr",
+            **dict.fromkeys(("@NAME@", "@PACKAGE@", "@PACKAGE_NAME@"), name),
+        }
+        body = self.template_field.sub(lambda field: usual.get(field[0].upper(), UNKNOWN), body)
+        self.texts, self._lines = {source.path: source.text}, body.split("\n")
 
     def unconditional(self, pattern: str) -> Place | None:
         """The first line outside every %if that has `pattern`."""

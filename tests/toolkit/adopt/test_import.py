@@ -47,6 +47,7 @@ def test_import_says_each_thing_once_and_changes_no_file(handmade):
     main, dev, tools, gpu = config["packages"].values()
     assert main["name"] == {"deb": "libgadget1", "rpm": "gadget"}
     assert [rule for rule in dev["files"] if "include" in rule] == ["{includedir}/gadget"]
+    assert dev["exclude"] == ["{includedir}/gadget/cli.h"]
     assert tools["scripts"] == {"post-install": 'echo "gadget is ready"'}
     assert (tools["depends"], gpu["when"]) == (["sed >= 4"], {"feature": "gpu"})
 
@@ -88,9 +89,14 @@ def test_a_moved_folder_keeps_apart_from_its_usual_place(handmade):
 
 
 @pytest.mark.slow
-def test_a_spec_alone_brings_its_history(handmade):
+def test_a_template_of_a_spec_alone_brings_its_name_and_history(handmade):
     shutil.rmtree(handmade / "debian")
+    for text, field_name in {"gadget": "@NAME@", "1.2.0": "@VERSION@", "MIT": "@LICENSE@"}.items():
+        handmade.edit(SPEC, f"  {text}\n", f"  {field_name}\n")
+    (handmade / SPEC).rename(handmade / "gadget.spec.in")
     migrate(handmade)
+    project = tomli.loads(handmade.read("buildkit.toml"))["project"]
+    assert (project["name"], project["version"], project["license"]) == ("gadget", "1.2.0", "MIT")
     history = run("dpkg-parsechangelog", "--all", "-SChanges", cwd=handmade.folder).stdout
     assert "gadget (1.1.0-1)" in history and "First release." in handmade.read(SPEC)
 
