@@ -52,13 +52,12 @@ class Store:
         return records
 
     def previous(self, version: Version) -> Path | None:
-        """The highest release below `version`."""
+        """The highest release up to `version`, which stays the config's until the next bump."""
         best, highest = None, ""
         for folder, record in self.releases().items():
-            if sorts_below(highest, record["version"]) and sorts_below(
-                record["version"], version.full
-            ):
-                best, highest = folder, record["version"]
+            released = record["version"]
+            if sorts_below(highest, released) and not sorts_below(version.full, released):
+                best, highest = folder, released
         return best
 
     @contextlib.contextmanager

@@ -9,6 +9,7 @@ from pathlib import Path
 from buildkit.build.dist import read_manifest
 from buildkit.build.job import Request
 from buildkit.errors import Failure
+from buildkit.roots.host import host_arch
 from buildkit.system import process, ui
 from buildkit.system.files import file_digest, walk
 from buildkit.verify.findings import Finding, Verdict
@@ -35,7 +36,9 @@ def check(subject: Subject) -> Verdict:
         elif again[name] != file_digest(package.file):
             findings += _differences(subject, package, read_package(folder / name))
     packages = ui.count(len(again), "package")
-    return Verdict(findings, f"{packages}, under another path, date, locale and umask")
+    in_root = subject.in_clean_root or subject.variant.arch != host_arch()
+    path = "path, " * (not in_root)  # in a root, it is always the same
+    return Verdict(findings, f"{packages}, under another {path}date, locale and umask")
 
 
 def _rebuild(subject: Subject) -> Path:

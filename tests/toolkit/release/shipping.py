@@ -4,10 +4,11 @@ import os
 import shutil
 from pathlib import Path
 
-from harness import ARCH, Project
+from harness import ARCH, FIXTURES, Project
 
 DEBIAN = f"debian-{ARCH.name}-release"
 FOLDER = "Zoé's [tiny] project"
+WITH_GBS = {"PATH": f"{FIXTURES / 'gbs'}:{os.environ['PATH']}"}  # its stand-in
 PASSPHRASE = "correct-horse-battery"
 # The quickest release there is: one source package, tested by a host build.
 QUICK = ("release", "-t", "tizen", "--source-only", "tizen", "--skip", "install,upgrade,rpmlint")

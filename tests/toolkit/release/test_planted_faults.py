@@ -3,8 +3,8 @@
 import shutil
 
 import pytest
-from harness import RPM
-from shipping import DEBIAN, findings, library, set_version, statuses
+from harness import ARCH, FIXTURES, RPM, run
+from shipping import DEBIAN, WITH_GBS, findings, library, set_version, statuses
 
 pytestmark = [pytest.mark.slow, pytest.mark.roots]
 both_formats = pytest.mark.parametrize("variant", [DEBIAN, RPM])
@@ -39,6 +39,25 @@ override_dh_fixperms:
 override_dh_strip override_dh_shlibdeps:
 \t$(@:override_%=%) -Xforeign
 {% endblock %}
+"""
+_OLD_CONTROL = f"""Package: tiny-tools
+Version: 0.9
+Architecture: {ARCH.deb}
+Maintainer: A <a@example.org>
+Description: By hand
+"""
+_OLD_SPEC = """Name: tiny-tools
+Version: 0.9
+Release: 1
+Summary: By hand
+License: MIT
+%description
+By hand.
+%install
+cp -rT %{_topdir}/tree %{buildroot}
+%files
+/usr/lib/*
+%config(noreplace) /etc/*
 """
 
 
@@ -192,6 +211,27 @@ def test_an_abi_without_debug_info_is_not_checked(faulty_project, faulty, previo
     assert statuses(report, DEBIAN) == {"abi": "not checked"}
 
 
+def test_hand_made_packages_serve_as_the_previous_release(faulty_project, faulty, tmp_path):
+    tree, old, sources = tmp_path / "tree", tmp_path / "old [é]", FIXTURES / "tiny"
+    for folder in (tree / "usr/lib", tree / "etc", old):
+        folder.mkdir(parents=True)
+    flags = ("-g", "-shared", "-fPIC", "-DTINY_CHECKS=0", "-Wl,-soname,libtiny.so.1")
+    library = tree / "usr/lib/libtiny.so.1"
+    run("gcc", *flags, f"-I{sources}/include", sources / "src/tiny.c", "-o", library)
+    (tree / "etc/tiny.conf").write_text("old\n")
+    (tmp_path / "old.spec").write_text(_OLD_SPEC)
+    macros = (f"--define=_topdir {tmp_path}", "--define=__os_install_post true")
+    run("rpmbuild", "-bb", *macros, tmp_path / "old.spec")
+    next(tmp_path.glob("RPMS/*/*.rpm")).rename(old / "tiny (1).rpm")
+    (tree / "DEBIAN").mkdir()
+    (tree / "DEBIAN/control").write_text(_OLD_CONTROL)
+    run("dpkg-deb", "--build", "--root-owner-group", tree, old / "tiny (1).deb")
+    arguments = ("--no-build", "--only", "abi,upgrade", "--against", old)
+    report = faulty_project.json("verify", *arguments, code=1)
+    for variant in (DEBIAN, RPM):
+        assert {"abi/break", "upgrade/edit-lost"} <= findings(report, variant).keys()
+
+
 def test_a_failing_script_stops_the_installation(successor, previous):
     successor.edit("buildkit.toml", 'tiny.conf"]', 'tiny.conf"]\nscripts.post-install = "false"')
     report = successor.json("verify", "--against", previous, "--only", "install,upgrade", code=1)
@@ -199,10 +239,15 @@ def test_a_failing_script_stops_the_installation(successor, previous):
         assert findings(report, variant).keys() == {"install/refused", "upgrade/refused"}
 
 
-def test_the_projects_own_consumer_is_run(successor):
+def test_the_projects_own_consumer_is_run_and_must_pass_for_packages_from_gbs(successor):
     successor.write(
         "use.cpp", 'extern "C" int tiny_answer();\nint main() { return tiny_answer(); }'
     )
     successor.append("buildkit.toml", '[verify]\nconsumer = "use.cpp"')
-    report = successor.json("verify", "-t", "tizen", "--only", "install", code=1)
-    assert report["checks"][0]["findings"][0]["detail"] == "exit code 42"
+    arguments = ("-t", "tizen", "--root", "clean", "--only", "install")
+    (check,) = successor.json("verify", *arguments, env=WITH_GBS, code=1)["checks"]
+    (finding,) = check["findings"]
+    assert (finding["code"], finding["detail"]) == (
+        "install/consumer-outside-tizen",
+        "exit code 42",
+    )

@@ -8,8 +8,17 @@ from importlib.resources import files
 import jsonschema
 import pytest
 import referencing
-from harness import FIXTURES, RPM, run
-from shipping import DEBIAN, PASSPHRASE, commit_rendered, library, set_version, statuses, tree
+from harness import RPM, run
+from shipping import (
+    DEBIAN,
+    PASSPHRASE,
+    WITH_GBS,
+    commit_rendered,
+    library,
+    set_version,
+    statuses,
+    tree,
+)
 
 from buildkit.build.rooting import root_recipe
 from buildkit.model.conditions import Variant
@@ -26,7 +35,7 @@ _SUBJECT = "Answer <b>43</b> *now*"
 def shipped(tmp_path_factory, root_cache, signer):
     """The project, with what each release said. ../first holds the releases after 0.1.0."""
     project = library(tmp_path_factory.mktemp("shipped"), root_cache)
-    project.env |= {**signer, "PATH": f"{FIXTURES / 'gbs'}:{os.environ['PATH']}"}
+    project.env |= signer | WITH_GBS
     set_version(project, "0.1.0")
     commit_rendered(project)
     project.buildkit("bump", "0.1.0")
@@ -133,6 +142,10 @@ def test_the_second_release_was_checked_against_the_first_and_left_it_alone(ship
         assert (manifest["root"], manifest["host"]) == ("clean", None)
     assert tree(shipped / "releases/0.1.0-1") == tree(shipped.folder.parent / "first/0.1.0-1")
     assert shipped.git("status", "--porcelain") == ""
+
+
+def test_until_the_next_bump_verify_compares_with_the_latest_release(shipped):
+    assert shipped.json("verify", "--dry-run")["against"] == [str(shipped / "releases/0.2.0-1")]
 
 
 def test_the_tests_ran_afresh(shipped):
