@@ -5,10 +5,11 @@ project('nncore', 'cpp',
   default_options: ['cpp_std=c++17', 'warning_level=2', 'buildtype=debugoptimized'],
 )
 
+cpp = meson.get_compiler('cpp')
 threads = dependency('threads')
 jsoncpp = dependency('jsoncpp', include_type: 'system')
 # Only its headers are used, and not every distro gives them a .pc file.
-meson.get_compiler('cpp').has_header('flatbuffers/flatbuffers.h', required: true)
+cpp.has_header('flatbuffers/flatbuffers.h', required: true)
 public_headers = include_directories('include')
 
 subdir('src')

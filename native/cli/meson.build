@@ -1,7 +1,7 @@
 executable('nncore', 'arguments.cpp', 'inference.cpp', 'main.cpp', 'train.cpp',
   include_directories: public_headers,
   link_with: libnncore,
-  dependencies: [jsoncpp, meson.get_compiler('cpp').find_library('dl')],
+  dependencies: [jsoncpp, cpp.find_library('dl')],
   install: true,
 )
 install_man('nncore.1')

@@ -26,6 +26,9 @@ layers = {
   'aarch64': {'neon_dot': ['-march=armv8.2-a+dotprod'], 'neon': []},
   'arm': {'neon': ['-mfpu=neon']},
 }
+if cpp.get_id() == 'gcc' and cpp.version().version_compare('>= 11')
+  layers += {'x86_64': layers['x86_64'] + {'avx_vnni': ['-mfma', '-mavx2', '-mavxvnni']}}
+endif
 loops = []
 foreach name, flags : layers.get(host_machine.cpu_family(), {})
   loops += static_library(name, 'kernels/simd' / name + '.cpp',
@@ -35,9 +38,54 @@ foreach name, flags : layers.get(host_machine.cpu_family(), {})
   )
 endforeach
 
+# meson's own unity files hold absolute paths, so no two checkouts could share a compile cache.
+unit_template = files('unit.cpp.in')
+unit_separator = '"\n#include "'
+units = {}
+foreach name, sources : {
+  'kernels': [
+    'kernels/executor.cpp',
+    'kernels/plans/convolution.cpp',
+    'kernels/plans/filter.cpp',
+    'kernels/plans/mappings.cpp',
+    'kernels/plans/plans.cpp',
+    'kernels/plans/strips.cpp',
+    'kernels/plans/windows.cpp',
+    'kernels/reference.cpp',
+    'ops/configure.cpp',
+    'ops/geometry.cpp',
+    'ops/operation.cpp',
+  ],
+  'models': [
+    'formats/network_file.cpp',
+    'formats/npy.cpp',
+    'formats/tflite_reader.cpp',
+    'runtime/model.cpp',
+    'runtime/profile.cpp',
+  ],
+  'training': [
+    'training/iteration_queue.cpp',
+    'training/layer_spec.cpp',
+    'training/layer_stack.cpp',
+    'training/layers/activations.cpp',
+    'training/layers/backbone.cpp',
+    'training/layers/registry.cpp',
+    'training/layers/weighted.cpp',
+    'training/network.cpp',
+    'training/objective.cpp',
+    'training/trainer.cpp',
+  ],
+}
+  units += {name: configure_file(input: unit_template, output: name + '_unit.cpp',
+    configuration: {'files': unit_separator.join(sources)},
+  )}
+endforeach
+
 # The tests link these two archives, as the shared library hides what is in them.
 # This one needs only the standard library, so its tests cross-build without a sysroot.
 engine = static_library('engine',
+  units['kernels'],
+  'base/buffer.cpp',
   'base/build_info.cpp',
   'base/file.cpp',
   'base/log.cpp',
@@ -46,39 +94,13 @@ engine = static_library('engine',
   'base/tensor.cpp',
   'base/text.cpp',
   'base/thread_pool.cpp',
-  'kernels/executor.cpp',
-  'kernels/plans/convolution.cpp',
-  'kernels/plans/filter.cpp',
-  'kernels/plans/mappings.cpp',
-  'kernels/plans/plans.cpp',
-  'kernels/plans/windows.cpp',
-  'kernels/reference.cpp',
-  'ops/configure.cpp',
-  'ops/geometry.cpp',
-  'ops/operation.cpp',
   link_whole: loops,
   include_directories: all_headers,
   dependencies: threads,
   gnu_symbol_visibility: 'inlineshidden',
 )
 
-models = static_library('models',
-  schemas,
-  'formats/network_file.cpp',
-  'formats/npy.cpp',
-  'formats/tflite_reader.cpp',
-  'runtime/model.cpp',
-  'runtime/profile.cpp',
-  'training/iteration_queue.cpp',
-  'training/layer_spec.cpp',
-  'training/layer_stack.cpp',
-  'training/layers/activations.cpp',
-  'training/layers/backbone.cpp',
-  'training/layers/registry.cpp',
-  'training/layers/weighted.cpp',
-  'training/network.cpp',
-  'training/objective.cpp',
-  'training/trainer.cpp',
+models = static_library('models', schemas, units['models'], units['training'],
   include_directories: all_headers,
   dependencies: [jsoncpp, threads],
   gnu_symbol_visibility: 'inlineshidden',

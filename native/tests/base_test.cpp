@@ -25,6 +25,15 @@ TEST(Tensor, SlicesShareDataAndClonesDoNot) {
   EXPECT_REFUSED(whole.slice(2, 2), "cannot take");
 }
 
+TEST(Slab, HandsOutAlignedPartsThatOutliveItAndThenAllocates) {
+  Slab slab(128);
+  const Buffer first = slab.take(1), second = slab.take(64), third = slab.take(1);
+  slab = {};
+  EXPECT_EQ(second.get(), first.get() + kAlignment);
+  EXPECT_EQ(first.use_count(), 2);
+  EXPECT_EQ(third.use_count(), 1);
+}
+
 TEST(Tolerance, ScalesWithTheValue) {
   EXPECT_TRUE(is_close({float(1000 * (1 + kTolerance / 2))}, {1000}));
   EXPECT_FALSE(is_close({float(1000 * (1 + kTolerance * 2))}, {1000}));

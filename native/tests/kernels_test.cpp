@@ -193,12 +193,31 @@ TEST_P(VectorKernel, Conv) {
   });
 }
 
+TEST_P(VectorKernel, ConvOfFewChannelsOnWideRows) {
+  holds_for(15, [&] {
+    const Parameters p = sliding();
+    Shape image = image_under(p, from(1, 4));
+    image[2] += from(0, 20);
+    return convolution(OpType::Conv, image, from(1, 16), p);
+  });
+}
+
 TEST_P(VectorKernel, DepthwiseConv) {
   holds_for(40, [&] {
     const Parameters p = sliding();
     const int multiplier = one_in(3) ? from(2, 19) : 1,
               depth = multiplier > 1 ? from(1, 4) : channels();
     return convolution(OpType::DepthwiseConv, image_under(p, depth), depth * multiplier, p);
+  });
+}
+
+TEST_P(VectorKernel, DepthwiseConv3x3) {
+  holds_for(30, [&] {
+    Parameters p = sliding();
+    p.rows = {3, from(1, 2)};
+    p.columns.size = 3;
+    const int depth = one_in(5) ? from(64, 150) : channels();
+    return convolution(OpType::DepthwiseConv, image_under(p, depth), depth, p);
   });
 }
 
@@ -289,11 +308,13 @@ TEST_P(VectorKernel, Moves) {
 
 TEST_P(VectorKernel, LargeOperationsAreSplitIntoBandsAndAmongThreads) {
   const Parameters same{Activation::None, Padding::Same, {3}, {3}},
+      halving{Activation::None, Padding::Same, {3, 2}, {3, 2}},
       strided{Activation::None, Padding::Same, {5, 2}, {2, 1, 2}};
   const Shape image = {3, 25, 30, 33};
   check(convolution(OpType::Conv, {2, 37, 40, 3}, 9, same), true);
   check(convolution(OpType::Conv, {3, 31, 33, 9}, 5, {}), true);
   check(convolution(OpType::DepthwiseConv, image, 33, same), true);
+  check(convolution(OpType::DepthwiseConv, {1, 71, 25, 70}, 70, halving), true);
   check(convolution(OpType::DepthwiseConv, {1, 61, 40, 17}, 34, strided), true);
   check(with_weights(OpType::FullyConnected, {1, 900}, {490, 900}), true);
   check(pool(OpType::AveragePool, image, strided), true);
@@ -304,6 +325,27 @@ TEST_P(VectorKernel, LargeOperationsAreSplitIntoBandsAndAmongThreads) {
   Operation mean{OpType::Mean, {values({5, 30, 30, 33})}, result(1)};
   mean.parameters.axes = {1};
   check(mean, true);
+}
+
+TEST(VectorKernels, KeepNanAndInfinityInTheirOwnPixels) {
+  Values input(24, 1);
+  input[3] = NAN;
+  input[17] = INFINITY;
+  for (const OpType type : {OpType::Conv, OpType::DepthwiseConv}) {
+    const Tensor output({DataType::Float32, {1, 1, 24, 1}});
+    const Operation op{type,
+                       {floats(output.shape, input), floats({1, 1, 3, 1}, {1, 2, 3})},
+                       output,
+                       {Activation::Relu, Padding::Same}};
+    for (const std::string& kernels : available_kernels()) {
+      Executor executor({1, Planner::Shared, kernels});
+      executor.run(executor.prepare(op));
+      for (int x = 0; x < 24; ++x) {
+        EXPECT_EQ(std::isnan(output.data<float>()[x]), std::abs(x - 3) <= 1) << kernels << x;
+        EXPECT_EQ(std::isinf(output.data<float>()[x]), std::abs(x - 17) <= 1) << kernels << x;
+      }
+    }
+  }
 }
 
 INSTANTIATE_TEST_SUITE_P(Each, VectorKernel,

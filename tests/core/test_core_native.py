@@ -55,8 +55,9 @@ def test_one_build_runs_on_older_x86_cpus(release_build, cpu, kernels):
 
 @on_x86
 def test_no_code_for_a_newer_cpu_can_be_linked_into_the_rest(release_build):
-    for layer in ("avx2", "avx512"):
-        [compiled] = release_build.glob(f"src/lib{layer}.a.p/*.o")
+    layers = list(release_build.glob("src/libavx*.a.p/*.o"))
+    assert len(layers) >= 2
+    for compiled in layers:
         shared = call("nm", "--extern-only", "--defined-only", compiled).stdout
         assert len(shared.splitlines()) == 1, shared
         assert ".init_array" not in call("readelf", "--sections", "--wide", compiled).stdout

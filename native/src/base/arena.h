@@ -18,7 +18,7 @@ class Arena {
     const MemoryPlan plan = plan_memory(requests_, planner);
     const Buffer memory = allocate(bytes_ = plan.bytes);
     for (size_t i = 0; i < tensors_.size(); ++i) {
-      *tensors_[i] = Tensor(*tensors_[i], memory.get() + plan.offsets[i], memory);
+      *tensors_[i] = Tensor(std::move(*tensors_[i]), memory.get() + plan.offsets[i], memory);
     }
     tensors_.clear();
   }

@@ -1,9 +1,7 @@
 #pragma once
 
 #include <cstddef>
-#include <cstdlib>
 #include <memory>
-#include <new>
 
 namespace nncore {
 
@@ -23,10 +21,21 @@ constexpr T round_up(T value, T multiple) {
 using Buffer = std::shared_ptr<std::byte>;
 
 /// Aligned memory, not initialised.
-inline Buffer allocate(size_t bytes) {
-  constexpr std::align_val_t alignment{kAlignment};
-  return Buffer(static_cast<std::byte*>(::operator new(bytes, alignment)),
-                [](std::byte* data) { ::operator delete(data, alignment); });
-}
+Buffer allocate(size_t bytes);
+
+/// Hands out parts of one allocation, which the system can back with a few large pages. On a large
+/// model, faulting in small ones takes longer than all the rest of loading.
+class Slab {
+ public:
+  Slab() = default;
+  explicit Slab(size_t bytes) : memory_(allocate(bytes)), bytes_(bytes) {}
+
+  /// Allocates anew if too little is left.
+  Buffer take(size_t bytes);
+
+ private:
+  Buffer memory_;
+  size_t bytes_ = 0, taken_ = 0;
+};
 
 }  // namespace nncore

@@ -3,6 +3,24 @@
 #include <chrono>
 
 namespace nncore {
+namespace {
+
+/// Watches for some microseconds, which covers most waits without a system call. Past that it
+/// yields, since another thread may need the core, and returns false.
+template <typename Condition>
+bool spin_until(Condition holds) {
+  constexpr int kSpins = 500;
+  for (int spins = 0; spins < kSpins; ++spins) {
+    if (holds()) return true;
+#ifdef __x86_64__
+    __builtin_ia32_pause();
+#endif
+  }
+  std::this_thread::yield();
+  return false;
+}
+
+}  // namespace
 
 ThreadPool::ThreadPool(int threads) : slots_(threads) {
   try {
@@ -24,7 +42,7 @@ void ThreadPool::run(int parts, const Job& job) {
   job(0);
   for (int part = 1; part < parts; ++part) try_run(part);
   for (int part = 1; part < parts; ++part) {
-    while (slots_[part].state != State::Idle) std::this_thread::yield();
+    while (!spin_until([&] { return slots_[part].state == State::Idle; })) continue;
   }
 }
 
@@ -37,7 +55,7 @@ void ThreadPool::work(int part) {
   while (state != State::Stop) {
     try_run(part);
     const auto bedtime = Clock::now() + kStayAwake;
-    while (!is_wanted() && Clock::now() < bedtime) std::this_thread::yield();
+    while (!spin_until(is_wanted) && Clock::now() < bedtime) continue;
     if (is_wanted()) continue;
     // One wait, with no predicate: a thread that wakes too late for a part stays up for the next.
     std::unique_lock lock(mutex_);

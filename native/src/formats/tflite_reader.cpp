@@ -54,11 +54,13 @@ Quantization read_quantization(const tflite::Quantization& stored, const Shape& 
   for (const float scale : result.scales) {
     NNCORE_REQUIRE(std::isfinite(scale) && scale >= 0, "a scale cannot be ", scale);
   }
-  for (size_t i = 0; i < count_of(stored.zero_point()); ++i) {
+  if (const size_t count = count_of(stored.zero_point())) {
+    const uint8_t* bytes = stored.zero_point()->Data();
     int64_t value;  // The verifier does not check the alignment of 8-byte elements.
-    std::memcpy(&value, stored.zero_point()->Data() + i * sizeof value, sizeof value);
+    std::memcpy(&value, bytes, sizeof value);
     NNCORE_REQUIRE(value >= -128 && value <= 255, "a zero point cannot be ", value);
-    NNCORE_REQUIRE(i == 0 || value == result.zero_point, "zero points differ between channels");
+    NNCORE_REQUIRE(std::equal(bytes + sizeof value, bytes + count * sizeof value, bytes),
+                   "zero points differ between channels");
     result.zero_point = value;
   }
   if (result.scales.size() > 1) {
@@ -155,6 +157,8 @@ class Reader {
                        count_of(subgraph_.tensors()) <= kMaxTensors,
                    "over the limit of ", kMaxOperators, " operators or ", kMaxTensors, " tensors");
     slots_.assign(count_of(subgraph_.tensors()), kUnread);
+    graph_.tensors.reserve(slots_.size());
+    graph_.nodes.reserve(count_of(subgraph_.operators()));
   }
 
   Graph read(const std::string& cut) {
@@ -253,21 +257,21 @@ class Reader {
     return graph_.tensors.size() - 1;
   }
 
-  int define(int index, const TensorInfo& info, const void* data = nullptr) {
+  int define(int index, TensorInfo info, const void* data = nullptr) {
     NNCORE_REQUIRE(slots_[index] == kUnread, "tensor ", index, " is written twice");
-    return slots_[index] = add(Tensor(info, const_cast<void*>(data)));
+    return slots_[index] = add(Tensor(std::move(info), const_cast<void*>(data)));
   }
 
   /// The place in the graph of a tensor that is being read: a constant, or an earlier result.
   int operand(int index) {
     if (slots_[index] == kUnread) {
-      const TensorInfo info = read_info(index);
+      TensorInfo info = read_info(index);
       const std::string_view data = read_buffer(subgraph_.tensors()->Get(index)->buffer());
       NNCORE_REQUIRE(!data.empty(), "tensor ", index, " is read before it is written");
       NNCORE_REQUIRE(data.size() == info.bytes(), "tensor ", index, " is ", info, " but has ",
                      data.size(), " bytes");
-      Tensor& constant = graph_.tensors[define(index, info, data.data())];
-      if (reinterpret_cast<uintptr_t>(data.data()) % size_of(info.type))
+      Tensor& constant = graph_.tensors[define(index, std::move(info), data.data())];
+      if (reinterpret_cast<uintptr_t>(data.data()) % size_of(constant.type))
         constant = constant.clone();
     }
     const Tensor& tensor = graph_.tensors[slots_[index]];

@@ -22,6 +22,9 @@ std::vector<const Loops*> vector_loops() {
       __builtin_cpu_supports("avx512vbmi") && __builtin_cpu_supports("avx512vnni")) {
     sets.push_back(&kAvx512);
   }
+#if __GNUC__ >= 11
+  if (has_avx2 && __builtin_cpu_supports("avxvnni")) sets.push_back(&kAvxVnni);
+#endif
   if (has_avx2) sets.push_back(&kAvx2);
   sets.push_back(&kSse2);
 #elif defined(__aarch64__)
@@ -64,7 +67,7 @@ Executor::Executor(const Options& options)
 
 Workload Executor::prepare(const Operation& operation) {
   std::optional<Workload> workload;
-  if (loops_) workload = plan_vector_kernel(operation, {*loops_, options_.threads});
+  if (loops_) workload = plan_vector_kernel(operation, {*loops_, options_.threads, slab_});
   if (!workload) return {kReference, [operation](int, std::byte*) { run_reference(operation); }};
   const uint64_t needed = round_up<uint64_t>(workload->scratch_bytes, kAlignment);
   if (needed > scratch_bytes_) {

@@ -15,6 +15,10 @@ class Executor {
 
   const Options& options() const { return options_; }
 
+  /// Sets memory aside for the weights that prepare() is about to pack.
+  void reserve(size_t bytes) {
+    if (loops_) slab_ = Slab(bytes);
+  }
   /// The operation must be configured, and its tensors must stay in place.
   Workload prepare(const Operation& operation);
   void run(const Workload& workload);
@@ -23,6 +27,7 @@ class Executor {
   Options options_;
   const Loops* loops_;
   ThreadPool pool_;
+  Slab slab_;
   size_t scratch_bytes_ = 0;  ///< For each thread.
   Buffer scratch_;
 };

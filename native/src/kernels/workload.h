@@ -14,7 +14,9 @@ struct Workload {
   std::function<void(int part, std::byte* scratch)> run;
   int parts = 1;
   uint64_t scratch_bytes = 0;
-  /// Set if the kernel works on a packed copy of the weights and bias. It packs them anew.
+  /// Whether the kernel works on a copy of the weights and bias.
+  bool packs_weights = false;
+  /// Makes that copy anew. Float kernels have this, for training.
   std::function<void()> repack = nullptr;
 };
 

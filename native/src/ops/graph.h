@@ -19,6 +19,7 @@ struct Graph {
 
   Operation operation_of(const Node& node) const {
     Operation operation{node.type, {}, tensors[node.output], node.parameters};
+    operation.inputs.reserve(node.inputs.size());
     for (const int input : node.inputs) operation.inputs.push_back(tensors[input]);
     return operation;
   }

@@ -19,6 +19,7 @@ class Model::Impl {
     place_activations(graph);
     for (const int input : graph.inputs) inputs_.push_back(graph.tensors[input]);
     for (const int output : graph.outputs) outputs_.push_back(graph.tensors[output]);
+    executor_.reserve(weight_bytes(graph));
     steps_.reserve(graph.nodes.size());
     for (const Graph::Node& node : graph.nodes) add_step(graph, node, is_constant);
   }
@@ -55,6 +56,14 @@ class Model::Impl {
     Workload workload;
   };
 
+  static size_t weight_bytes(const Graph& graph) {
+    size_t bytes = 0;
+    for (const Graph::Node& node : graph.nodes) {
+      if (has_weights(node.type)) bytes += graph.tensors[node.inputs[1]].bytes();
+    }
+    return bytes;
+  }
+
   /// Step 0 copies the inputs in, and step i + 1 runs node i.
   void place_activations(Graph& graph) {
     std::vector<int> first(graph.tensors.size()), last(graph.tensors.size());
@@ -81,11 +90,11 @@ class Model::Impl {
     const size_t count = node.inputs.size(), first_weight = has_weights(node.type) ? 1 : count;
     copy_constants(0, first_weight);
     Workload workload = executor_.prepare(operation);
-    if (workload.repack) {
+    if (workload.packs_weights) {
       workload.repack = nullptr;
       for (size_t i = first_weight; i < count; ++i) {
         operation.inputs[i] =
-            Tensor({operation.inputs[i].type, operation.inputs[i].shape}, nullptr);
+            Tensor({operation.inputs[i].type, std::move(operation.inputs[i].shape)}, nullptr);
       }
     } else if (first_weight < count) {
       copy_constants(first_weight, count);

@@ -57,6 +57,33 @@ struct Product {
   Encoder encoder;
 };
 
+/// Rows of a 3x3 depthwise convolution of bytes, cut into strips of kWidth output bytes.
+struct Strips {
+  static constexpr int kWidth = 64;
+  /// Byte 16a + 4b + c of a strip has lane 4a + c of vector b.
+  struct alignas(kWidth) Filter {
+    int8_t weights[3][4][16][4];  ///< [row][vector][lane][column]
+    uint32_t bias[4][16];
+    float scales[4][16];
+  };
+  struct Strip {
+    int input, output;   ///< Offsets in a row. The input's may be negative.
+    uint64_t inside[3];  ///< For each column of the window, the bytes that are not padding.
+    uint64_t written;
+    const Filter* filter;
+  };
+  const Strip* strips;
+  int count;
+  const std::byte* image;
+  int image_rows, image_pitch, tap_pitch;
+  int first_row, stride;  ///< The stride is 1 or 2.
+  uint8_t zero, flip;     ///< The stored zero point, and what makes a stored byte unsigned.
+  uint8_t weight_offset;  ///< A signed byte that every weight lacks, for want of room.
+  std::byte* output;
+  int rows, output_pitch;
+  Encoder encoder;
+};
+
 /// A function of one or two inputs on rows of values. Pitches are in bytes.
 struct Mapping {
   struct Input {
@@ -141,8 +168,10 @@ struct Loops {
   void (*sum_pixels)(const Product&, uint32_t* sums);
   /// Fills `sums` with the sum of each channel's weights.
   void (*sum_weights)(const Product&, uint32_t* sums);
+  /// Null unless the instruction set has masks for bytes.
+  void (*strips)(const Strips&);
 };
 
-extern const Loops kAvx512, kAvx2, kSse2, kNeonDot, kNeon;
+extern const Loops kAvx512, kAvxVnni, kAvx2, kSse2, kNeonDot, kNeon;
 
 }  // namespace nncore

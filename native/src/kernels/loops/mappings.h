@@ -36,9 +36,12 @@ void for_each_row(const Mapping& m, Body body) {
 template <typename T>
 NNCORE_LOOP void copy(const Mapping& mapping) {
   const Mapping m = mapping;
-  for_each_row(m, [&](const std::byte* input, const std::byte*, std::byte* output) {
-    in_blocks<kSize<Bytes>>(m.count * kSize<T>, [&](int first, int count) {
-      store(output + first, load<Bytes>(input + first, count), count);
+  with_widest_bytes(m.count * kSize<T>, [&](auto block) {
+    using Block = decltype(block);
+    for_each_row(m, [&](const std::byte* input, const std::byte*, std::byte* output) {
+      in_blocks<kSize<Block>>(m.count * kSize<T>, [&](int first, int count) {
+        store(output + first, load<Block>(input + first, count), count);
+      });
     });
   });
 }
@@ -75,23 +78,23 @@ NNCORE_LOOP void softmax(const Mapping& mapping, float beta, float* scratch) {
   const Mapping m = mapping;
   const Reader<T> read(m.a.decoder);
   const Writer<T> write(m.encoder);
+  const auto slot = [&](int first) { return scratch + ((first + kLanes - 1) & -kLanes); };
   for_each_row(m, [&](const std::byte* input, const std::byte*, std::byte* output) {
     Floats largest = read.repeated(input), total = splat(0);
     in_blocks(m.count, [&](int first, int count) {
-      const Floats values = first_lanes(count, read(input, first, count), largest);
-      store(scratch + first, values);
-      largest = max(largest, values);
+      const Floats values = read(input, first, count);
+      store(slot(first), values);
+      largest = max(largest, count < kLanes ? new_lanes(first, count, values, largest) : values);
     });
-    largest = splat(fold<float>(largest, m.count, larger<float>));
+    largest = splat(fold(largest, [](auto a, auto b) { return larger(a, b); }));
     in_blocks(m.count, [&](int first, int count) {
-      const Floats weights = exponential((load<Floats>(scratch + first) - largest) * splat(beta));
-      store(scratch + first, weights);
-      total = total + first_lanes(count, weights, splat(0));
+      const Floats weights = exponential((load<Floats>(slot(first)) - largest) * splat(beta));
+      store(slot(first), weights);
+      total = total + new_lanes(first, count, weights, splat(0));
     });
-    const Floats share =
-        splat(1 / fold<float>(total, m.count, [](float a, float b) { return a + b; }));
+    const Floats share = splat(1 / sum_of_lanes(total));
     in_blocks(m.count, [&](int first, int count) {
-      write(output, first, count, load<Floats>(scratch + first) * share);
+      write(output, first, count, load<Floats>(slot(first)) * share);
     });
   });
 }

@@ -66,10 +66,44 @@ void accumulate(const Product& p, int pixel, int vector,
   } while (++step != end);
 }
 
+/// Stores the low byte of each word, with only `last_count` from the last vector. A layer may have
+/// faster overloads.
+template <int kVectors>
+void store_narrow(std::byte* to, const Words (&words)[kVectors], int last_count) {
+  NNCORE_UNROLLED
+  for (int v = 0; v < kVectors; ++v) {
+    store(to + v * kLanes, narrow(words[v]), v == kVectors - 1 ? last_count : kLanes);
+  }
+}
+
+/// Scales, clamps and stores a tile of sums.
+template <typename T, typename Sums, int kPixels, int kVectors>
+void finish(const Product& p, int pixel, int channel, const Sums (&sums)[kPixels][kVectors]) {
+  const Writer<T> write(p.encoder);
+  const int last_count = smaller(p.end_channel - channel - (kVectors - 1) * kLanes, kLanes);
+  const ptrdiff_t pitch = p.output_pitch;
+  std::byte* output = p.output + pixel * pitch + channel * kSize<T>;
+  NNCORE_UNROLLED
+  for (int i = 0; i < kPixels; ++i, output += pitch) {
+    [[maybe_unused]] Words words[kVectors];
+    NNCORE_UNROLLED
+    for (int v = 0; v < kVectors; ++v) {
+      if constexpr (kIsFloat<T>) {
+        write(output, v * kLanes, v == kVectors - 1 ? last_count : kLanes, sums[i][v]);
+      } else {
+        words[v] =
+            write.encoded(to_floats(sums[i][v]), load<Floats>(p.scales + channel + v * kLanes));
+      }
+    }
+    if constexpr (!kIsFloat<T>) store_narrow(output, words, last_count);
+  }
+}
+
 /// Computes kVectors of channels for the pixels [first, end), in whole tiles: the last one moves
 /// back to end at `end`, and computes some pixels again.
 template <typename Terms, int kPixels, int kVectors>
-NNCORE_LOOP void tiles(const Product& p, int vector, int first, int end) {
+NNCORE_LOOP void tiles(const Product& product, int vector, int first, int end) {
+  const Product p = product;
   using T = typename Terms::Stored;
   using Sums = typename Terms::Sums;
   const int channel = vector * kLanes;
@@ -85,31 +119,14 @@ NNCORE_LOOP void tiles(const Product& p, int vector, int first, int end) {
     if constexpr (!kIsFloat<T> && Terms::kInputBytes == 0) {
       if (p.excess) {
         NNCORE_UNROLLED
-        for (int i = 0; i < kPixels * kVectors; ++i) {
-          sums[i / kVectors][i % kVectors] -= p.excess[pixel + i / kVectors];
+        for (int i = 0; i < kPixels; ++i) {
+          NNCORE_UNROLLED
+          for (int v = 0; v < kVectors; ++v) sums[i][v] -= p.excess[pixel + i];
         }
       }
     }
     accumulate<Terms>(p, pixel, vector, sums);
-
-    const Writer<T> write(p.encoder);
-    const float* scales = p.scales + channel;
-    const int last_count = p.end_channel - channel - (kVectors - 1) * kLanes;
-    const ptrdiff_t pitch = p.output_pitch;
-    std::byte* output = p.output + pixel * pitch + channel * kSize<T>;
-    NNCORE_UNROLLED
-    for (int i = 0; i < kPixels; ++i) {
-      NNCORE_UNROLLED
-      for (int v = 0; v < kVectors; ++v) {
-        std::byte* to = output + i * pitch + v * kLanes * kSize<T>;
-        const int count = v == kVectors - 1 ? last_count : kLanes;
-        if constexpr (kIsFloat<T>) {
-          write.scaled(to, count, sums[i][v], splat(1));
-        } else {
-          write.scaled(to, count, to_floats(sums[i][v]), load<Floats>(scales + v * kLanes));
-        }
-      }
-    }
+    finish<T>(p, pixel, channel, sums);
   }
 }
 

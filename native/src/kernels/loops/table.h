@@ -34,7 +34,7 @@ constexpr TypedLoops loops_for() {
 }
 
 /// A constant, since code that ran at start-up could use instructions that the CPU lacks.
-constexpr Loops loops_named(const char* name) {
+constexpr Loops loops_named(const char* name, void (*strips)(const Strips&) = nullptr) {
   return {name,
           kLanes,
           kTilePixels,
@@ -42,7 +42,8 @@ constexpr Loops loops_named(const char* name) {
           loops_for<float>(),
           loops_for<uint8_t>(),
           sum_pixels<kTilePixels>,
-          sum_weights};
+          sum_weights,
+          strips};
 }
 
 }  // namespace

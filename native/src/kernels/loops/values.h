@@ -12,7 +12,6 @@ namespace nncore {
 namespace {
 
 using Ints = Vector<int32_t, kLanes>;
-using Bytes = Vector<uint8_t, sizeof(Words)>;
 
 template <typename T>
 constexpr bool kIsFloat = sizeof(T) == sizeof(float);
@@ -36,15 +35,24 @@ V load(const std::byte* from, int bytes) {
 
 template <typename V>
 void store(std::byte* to, V value, int bytes) {
-  bytes >= kSize<V> ? store(to, value) : store_part(to, value, bytes);
+  __builtin_expect(bytes >= kSize<V>, 1) ? store(to, value) : store_part(to, value, bytes);
 }
 
-/// Calls `body(first, count)` on whole blocks, and then on what remains.
+/// Calls `body(first, count)` on blocks that cover `total` values. Part of a vector is slow to
+/// move, so if there is room the last block is whole too, and overlaps the one before.
 template <int kBlock = kLanes, typename Body>
 void in_blocks(int total, Body body) {
-  int first = 0;
-  for (; first + kBlock <= total; first += kBlock) body(first, kBlock);
-  if (first < total) body(first, (total - first) % unsigned{kBlock});
+  if (total < kBlock) return body(0, total % unsigned{kBlock});
+  for (int next = 0; next < total; next += kBlock) body(smaller(next, total - kBlock), kBlock);
+}
+
+/// Calls `body` with the widest vector of bytes that `total` bytes fill, or else with one of 16.
+template <int kWidth = kSize<Words>, typename Body>
+void with_widest_bytes(int total, Body body) {
+  if constexpr (kWidth > 16) {
+    if (total < kWidth) return with_widest_bytes<kWidth / 2>(total, body);
+  }
+  body(Vector<uint8_t, kWidth>{});
 }
 
 template <typename T>
@@ -91,40 +99,47 @@ class Writer {
         high_(splat(encoder.high)) {}
 
   void operator()(std::byte* data, int first, int count, Floats real) const {
-    scaled(data + first * kSize<T>, count, real, scale_);
+    if constexpr (kIsFloat<T>) {
+      store(data + first * kSize<T>, min(high_, max(low_, real)), count * kSize<T>);
+    } else {
+      store(data + first, narrow(encoded(real, scale_)), count);
+    }
   }
 
-  /// Bytes take `scale` in place of the encoder's.
-  void scaled(std::byte* to, int count, Floats values, [[maybe_unused]] Floats scale) const {
-    if constexpr (kIsFloat<T>) {
-      store(to, min(high_, max(low_, values)), count * kSize<T>);
-    } else {
-      // The bounds are positive, so the bits compare as the floats do, and more units can do that.
-      const Ints bits = as<Ints>(mul_add(values, scale, zero_));
-      store(to, narrow(Words(smaller(larger(bits, as<Ints>(low_)), as<Ints>(high_)))), count);
-    }
+  /// The byte to store is the lowest of each word.
+  Words encoded(Floats values, Floats scale) const {
+    // The bounds are positive, so the bits compare as the floats do, and more units can do that.
+    const Ints bits = as<Ints>(mul_add(values, scale, zero_));
+    return Words(smaller(larger(bits, as<Ints>(low_)), as<Ints>(high_)));
   }
 
  private:
   Floats scale_, zero_, low_, high_;
 };
 
-/// Folds the first `count` lanes into one value.
-template <typename Lane, typename V, typename Combine>
-Lane fold(V vector, int count, Combine combine) {
-  Lane lanes[kLanes];
-  store(lanes, vector);
-  for (int lane = 1; lane < smaller(count, kLanes); ++lane)
-    lanes[0] = combine(lanes[0], lanes[lane]);
-  return lanes[0];
+/// Folds all lanes into one value. `combine` takes floats and vectors of them.
+template <typename V, typename Combine>
+float fold(V vector, Combine combine) {
+  if constexpr (sizeof(V) > 4 * sizeof(float)) {
+    const auto halves = as<Pair<Vector<float, sizeof(V) / sizeof(float) / 2>>>(vector);
+    return fold(combine(halves.low, halves.high), combine);
+  } else {
+    const auto lanes = as<Vector<float, 4>>(vector);
+    return combine(combine(lanes[0], lanes[1]), combine(lanes[2], lanes[3]));
+  }
 }
 
-/// `inside` in the first `count` lanes, and `outside` in the others.
+float sum_of_lanes(Floats vector) {
+  return fold(vector, [](auto a, auto b) { return a + b; });
+}
+
+/// For a block from in_blocks(): `values` in the lanes that no earlier block had, else `others`.
 template <typename V>
-V first_lanes(int count, V inside, V outside) {
+V new_lanes(int first, int count, V values, V others) {
   static constexpr int32_t kIndices[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
-  if (count == kLanes) return inside;
-  return as<V>(load<Ints>(kIndices) < count ? as<Ints>(inside) : as<Ints>(outside));
+  const Ints index = load<Ints>(kIndices);
+  const Ints is_new = count < kLanes ? index < count : index >= (-first & (kLanes - 1));
+  return as<V>(is_new ? as<Ints>(values) : as<Ints>(others));
 }
 
 }  // namespace

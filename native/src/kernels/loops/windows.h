@@ -20,13 +20,12 @@ class Total {
  public:
   explicit Total(const Decoder& decoder) : decoder_(decoder) {}
 
-  void add(const std::byte* data, int first, int count) {
+  /// Takes the lanes that are set in `mask`.
+  void add(const std::byte* data, int first, int count, Words mask = ~Words{}) {
     if constexpr (kIsFloat<T>) {
-      floats_ = floats_ + load<Floats>(data + first * kSize<T>, count * kSize<T>);
+      floats_ = floats_ + as<Floats>(load<Words>(data + first * kSize<T>, count * kSize<T>) & mask);
     } else {
-      const Words steps =
-          (widen(load<Narrow>(data + first, count)) ^ decoder_.flip) - decoder_.zero;
-      steps_ += first_lanes(count, steps, Words{});
+      steps_ += ((widen(load<Narrow>(data + first, count)) ^ decoder_.flip) - decoder_.zero) & mask;
     }
   }
 
@@ -61,18 +60,18 @@ NNCORE_LOOP void average_all(const Reduction& reduction) {
   for (int x = 0; x < r.outputs; ++x) {
     Total<T> total(r.decoder);
     for_each_pixel(r, r.windows[x], [&](const std::byte* pixel) {
-      in_blocks(r.channels, [&](int first, int count) { total.add(pixel, first, count); });
+      in_blocks(r.channels, [&](int first, int count) {
+        total.add(pixel, first, count, new_lanes(first, count, ~Words{}, Words{}));
+      });
     });
     const Floats shares = total.divided_by(r.rows * r.windows[x].count * r.channels);
-    write(r.output, x, 1,
-          splat(fold<float>(shares, r.channels, [](float a, float b) { return a + b; })));
+    write(r.output, x, 1, splat(sum_of_lanes(shares)));
   }
 }
 
 /// Bytes are compared as they are, a whole vector of them at a time.
-template <typename T>
-NNCORE_LOOP void maximum(const Reduction& reduction) {
-  const Reduction r = reduction;
+template <typename T, typename Bytes>
+void maximum_in(const Reduction& r) {
   const auto bound = [&](float real) {
     if constexpr (kIsFloat<T>) {
       return splat(real);
@@ -98,6 +97,16 @@ NNCORE_LOOP void maximum(const Reduction& reduction) {
         store(r.output + x * bytes + first, smaller(high, largest) ^ r.decoder.flip, count);
       }
     });
+  }
+}
+
+template <typename T>
+NNCORE_LOOP void maximum(const Reduction& reduction) {
+  const Reduction r = reduction;
+  if constexpr (kIsFloat<T>) {
+    maximum_in<T, Floats>(r);
+  } else {
+    with_widest_bytes(r.channels, [&](auto bytes) { maximum_in<T, decltype(bytes)>(r); });
   }
 }
 

@@ -34,14 +34,31 @@ Geometry simplified(Geometry g) {
 }
 
 /// How many pixels of a depthwise row to treat as one, so that few channels still fill vectors.
-int fold_for(const Geometry& g, int lanes) {
-  if (!runs_depthwise(g) || g.columns.stride > 1) return 1;
+int depthwise_fold_for(const Geometry& g, int lanes) {
+  if (g.columns.stride > 1) return 1;
   const auto vectors = [&](int fold) {
     return g.columns.output / fold * divide_up(g.output_channels * fold, lanes);
   };
   int best = 1;
   for (int fold = 2; fold <= lanes && fold * g.output_channels <= 8 * lanes; ++fold) {
     if (g.columns.output % fold == 0 && vectors(fold) < vectors(best)) best = fold;
+  }
+  return best;
+}
+
+/// The same for a dense row of bytes, at the price of a wider window that is partly zeros.
+int dense_fold_for(const Geometry& g, const Loops& loops) {
+  if (g.columns.dilation > 1 || g.output_channels > 2 * loops.lanes) return 1;
+  const auto cost = [&](int fold) {
+    const int64_t run = int64_t{g.columns.size + (fold - 1) * g.columns.stride} * g.input_channels;
+    const double steps = g.rows.size * divide_up<int64_t>(run, loops.bytes.group);
+    // A step on one vector waits for its loads, and finishing a sum costs some steps.
+    const double vectors = divide_up(g.output_channels * fold, loops.lanes);
+    return (steps * std::max(vectors, 1.3) + 4 * vectors) / fold;
+  };
+  int best = 1;
+  for (int fold = 2; fold <= 4; ++fold) {
+    if (g.columns.output % fold == 0 && cost(fold) < 0.9 * cost(best)) best = fold;
   }
   return best;
 }
@@ -66,7 +83,9 @@ class Convolution {
         loops_(machine.loops_for(op.input())),
         g_(simplified(geometry_of(op))),
         depthwise_(runs_depthwise(g_)),
-        fold_(fold_for(g_, machine.loops.lanes)),
+        fold_(depthwise_                      ? depthwise_fold_for(g_, machine.loops.lanes)
+              : is_quantized(op.input().type) ? dense_fold_for(g_, machine.loops)
+                                              : 1),
         filter_(op, g_, machine, depthwise_, fold_),
         input_(op.input().data<std::byte>()),
         output_(op.output.data<std::byte>()),
@@ -79,6 +98,7 @@ class Convolution {
   bool prepare(const Operation& op) {
     if (!lay_out_bands(op.input()) || filter_.bytes() > kMaxTensorBytes) return false;
     tabulate_offsets();
+    filter_.place(machine_.slab);
     pack(op);
     return true;
   }
@@ -277,7 +297,9 @@ std::optional<Workload> plan_convolution(const Operation& op, const Machine& mac
   const auto convolution = std::make_shared<Convolution>(op, machine);
   if (!convolution->prepare(op)) return std::nullopt;
   Workload workload = Convolution::workload(convolution);
-  workload.repack = [convolution, op] { convolution->pack(op); };
+  workload.packs_weights = true;
+  if (!is_quantized(op.input().type))
+    workload.repack = [convolution, op] { convolution->pack(op); };
   return workload;
 }
 

@@ -18,11 +18,12 @@ class Filter {
     int row, column, skip;
   };
 
-  /// A depthwise filter is repeated `fold` times along the channels.
+  /// The filter is repeated `fold` times along the channels.
   Filter(const Operation& op, const Geometry& g, const Machine& machine, bool depthwise, int fold);
 
-  /// Of the packed weights, which pack() allocates.
+  /// Of the packed weights.
   uint64_t bytes() const { return uint64_t{column_bytes()} * divide_up(channels_, loops_.lanes); }
+  void place(Slab& slab) { weights_ = slab.take(bytes()); }
   void pack(const Operation& op);
 
   int channels() const { return channels_; }
@@ -41,6 +42,7 @@ class Filter {
   size_t column_bytes() const { return steps_.size() * loops_.lanes * group_ * weight_size_; }
 
   void pack_dense(const Tensor& weights);
+  std::vector<std::byte> folded(const std::byte* rows, int zero_point) const;
   void pack_rows(const std::byte* rows, int count, uint8_t flip, std::byte* packed) const;
   template <typename Stored, typename Packed>
   void pack_depthwise(const Tensor& weights);
@@ -52,6 +54,7 @@ class Filter {
   int channels_, group_, weight_size_;
   int input_shift_ = 0;
   int run_ = 0;    ///< Dense: how many values of a window lie side by side.
+  int runs_ = 0;   ///< Dense: how many such runs a window has.
   int terms_ = 1;  ///< Depthwise: how many terms make a weight.
   std::vector<Step> steps_;
 

@@ -9,7 +9,7 @@ namespace nncore {
 
 int Machine::parts_for(double values) const {
   // Below this, handing a part over and moving its data between cores takes longer than the part.
-  constexpr double kVectorsPerPart = 12'000;
+  constexpr double kVectorsPerPart = 6'000;
   return std::clamp<double>(values / loops.lanes / kVectorsPerPart, 1, threads);
 }
 
@@ -46,8 +46,10 @@ bool encoded_alike(const Tensor& a, const Tensor& b) {
 
 std::optional<Workload> plan_vector_kernel(const Operation& operation, const Machine& machine) {
   switch (operation.type) {
-    case OpType::Conv:
     case OpType::DepthwiseConv:
+      if (auto workload = plan_strips(operation, machine)) return workload;
+      [[fallthrough]];
+    case OpType::Conv:
     case OpType::FullyConnected:
       return plan_convolution(operation, machine);
     case OpType::AveragePool:

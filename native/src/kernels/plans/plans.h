@@ -4,6 +4,7 @@
 
 #include <optional>
 
+#include "base/buffer.h"
 #include "kernels/loops/loops.h"
 #include "kernels/workload.h"
 #include "ops/operation.h"
@@ -17,6 +18,7 @@ struct Machine {
 
   const Loops& loops;
   int threads;
+  Slab& slab;  ///< For packed weights.
 
   const TypedLoops& loops_for(const Tensor& tensor) const {
     return tensor.type == DataType::Float32 ? loops.floats : loops.bytes;
@@ -35,6 +37,7 @@ bool encoded_alike(const Tensor& a, const Tensor& b);
 std::optional<Workload> plan_vector_kernel(const Operation& operation, const Machine& machine);
 
 std::optional<Workload> plan_convolution(const Operation& operation, const Machine& machine);
+std::optional<Workload> plan_strips(const Operation& operation, const Machine& machine);
 
 std::optional<Workload> plan_pool(const Operation& operation, const Machine& machine);
 std::optional<Workload> plan_mean(const Operation& operation, const Machine& machine);

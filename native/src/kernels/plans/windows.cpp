@@ -7,7 +7,7 @@ namespace nncore {
 namespace {
 
 /// About how many instructions it takes to bring a vector into a window.
-constexpr double kCost = 3;
+constexpr double kWindowCost = 3;
 /// More bytes than this could overflow their sum.
 constexpr int64_t kMaxWindow = 1 << 23;
 
@@ -55,7 +55,7 @@ std::optional<Workload> plan_pool(const Operation& op, const Machine& machine) {
     }
   };
   return machine.split(maximum ? "maximum" : "average", g.batch * g.rows.output,
-                       machine.parts_for(kCost * window * op.output.elements()), share);
+                       machine.parts_for(kWindowCost * window * op.output.elements()), share);
 }
 
 std::optional<Workload> plan_mean(const Operation& op, const Machine& machine) {
@@ -102,7 +102,7 @@ std::optional<Workload> plan_mean(const Operation& op, const Machine& machine) {
     loop(r);
   };
   return machine.split("average", outer.extent * inner.extent,
-                       machine.parts_for(kCost * op.input().elements()), share);
+                       machine.parts_for(kWindowCost * op.input().elements()), share);
 }
 
 Workload plan_resize(const Operation& op, const Machine& machine) {
@@ -127,7 +127,7 @@ Workload plan_resize(const Operation& op, const Machine& machine) {
     }
   };
   return machine.split("interpolate", output[0] * output[1],
-                       machine.parts_for(4 * kCost * op.output.elements()), share);
+                       machine.parts_for(4 * kWindowCost * op.output.elements()), share);
 }
 
 }  // namespace nncore

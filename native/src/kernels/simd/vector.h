@@ -1,7 +1,7 @@
 // What the layer of each instruction set builds on. A layer then defines:
 //
-//   kLanes, kGroup                  32-bit lanes in a vector; byte products that a lane sums at
-//   once kTilePixels, kTileVectors       the block of sums that fits in the registers
+//   kLanes, kGroup                  32-bit lanes in a vector; byte products in a lane's one step
+//   kTilePixels, kTileVectors       the block of sums that fits in the registers
 //   kUnsignedInputs                 whether dot() takes its inputs as unsigned
 //   Floats, Words                   vectors of float and of uint32_t, with + - *
 //   Narrow                          a byte for each lane; widen() and narrow() convert
