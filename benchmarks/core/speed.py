@@ -4,6 +4,7 @@ import argparse
 import json
 import os
 import subprocess
+import sys
 import tempfile
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
@@ -47,11 +48,17 @@ class Result:
     def litert(self) -> Times:
         return Times.best([self.times["xnnpack"], self.times["built-in"]])
 
-    def speedup(self, contender: str) -> float:
-        return self.litert.run / self.times[contender].run
+    @property
+    def speedup(self) -> float:
+        return self.litert.run / self.times["nncore"].run
 
-    def startup_speedup(self, contender: str) -> float:
-        return self.litert.startup / self.times[contender].startup
+    @property
+    def thread_speedup(self) -> float:
+        return self.times["nncore"].run / self.times["two threads"].run
+
+    @property
+    def startup_speedup(self) -> float:
+        return self.litert.startup / self.times["nncore"].startup
 
 
 def microseconds(body: Callable[[], object]) -> float:
@@ -96,8 +103,9 @@ def ask(nncore: Path, *arguments: str | Path) -> Any:
     return json.loads(subprocess.check_output([nncore, *arguments, "--json"]))
 
 
-def time_nncore(model: Path, nncore: Path, option: str) -> Times:
-    answer = ask(nncore, "bench", model, f"--seconds={SECONDS}", option)
+def time_nncore(model: Path, nncore: Path, kernels: str, threads: int = 1) -> Times:
+    options = [f"--seconds={SECONDS}", f"--kernels={kernels}", f"--threads={threads}"]
+    answer = ask(nncore, "bench", model, *options)
     return Times(answer["min_us"], answer["startup_us"])
 
 
@@ -130,44 +138,41 @@ def figure(value: float) -> str:
     return f"{value:,.{0 if value >= 100 else 1 if value >= 10 else 2}f}"
 
 
-def print_models(results: list[Result], kernels: list[str]) -> None:
+def print_models(results: list[Result]) -> None:
     def row(result: Result) -> list[str]:
-        times, first = result.times, kernels[0]
         return [
             result.model,
-            *(figure(times[name].run) for name in ("xnnpack", "built-in")),
-            *(f"{figure(times[name].run)} ({result.speedup(name):.2f}x)" for name in kernels),
-            f"{times[first].run / times['2 threads'].run:.2f}x",
-            f"{figure(times[first].startup)} ({result.startup_speedup(first):.2f}x)",
+            *(figure(result.times[name].run) for name in ("xnnpack", "built-in", "nncore")),
+            f"{result.speedup:.2f}",
+            f"{result.thread_speedup:.2f}",
+            f"{figure(result.times['nncore'].startup)} ({result.startup_speedup:.2f})",
         ]
 
-    header = ["Model", "XNNPACK", "Built-in", *kernels, "Two threads", "Load and first run"]
-    print_table(header, map(row, results))
+    header = ["XNNPACK", "Built-in", "nncore", "Speed-up", "Two threads", "Load and first run"]
+    print_table(["Model", *header], map(row, results))
 
 
-def print_summary(groups: dict[str, list[Result]], kernels: list[str]) -> None:
-    def column(results: list[Result], name: str) -> list[float]:
-        quantised = [result.speedup(name) for result in results if result.quantised]
-        floats = [1 / result.speedup(name) for result in results if not result.quantised]
-        startups = [result.startup_speedup(name) for result in results]
-        return [geometric_mean(quantised), min(quantised), max(floats), geometric_mean(startups)]
+def print_summary(groups: dict[str, list[Result]]) -> None:
+    def column(results: list[Result]) -> list[str]:
+        quantised = [result.speedup for result in results if result.quantised]
+        threads = [result.thread_speedup for result in results if "mobilenet_v2" in result.model]
+        return [
+            f"{geometric_mean(quantised):.2f}",
+            f"{min(quantised):.2f}",
+            f"{max(1 / result.speedup for result in results if not result.quantised):.2f}",
+            f"{geometric_mean(result.startup_speedup for result in results):.2f}",
+            f"{min(threads):.2f}" if threads else "",
+        ]
 
-    columns = {
-        f"{group}, {name}": column(results, name)
-        for name in kernels
-        for group, results in groups.items()
-    }
     measures = [
-        ("Quantised: speed-up, geometric mean", "1.5 or more"),
+        ("Quantised: speed-up, geometric mean", "1.5, then 2"),
         ("Quantised: least speed-up", "1 or more"),
         ("Float: most time, as a share of LiteRT's", "1.1 or less"),
         ("Load and first run: speed-up, geometric mean", "2 or more"),
+        ("Two threads on MobileNetV2: least speed-up over one", "1.7 or more"),
     ]
-    rows = zip(measures, *columns.values(), strict=True)
-    print_table(
-        ["Measure", "Target", *columns],
-        ([*measure, *(f"{value:.2f}" for value in values)] for measure, *values in rows),
-    )
+    rows = zip(measures, *map(column, groups.values()), strict=True)
+    print_table(["Measure", "Target", *groups], ([*measure, *cells] for measure, *cells in rows))
 
 
 def print_sizes(build_folder: Path, scratch: Path) -> None:
@@ -178,11 +183,23 @@ def print_sizes(build_folder: Path, scratch: Path) -> None:
     print(f"Stripped library: {ours:.2f} MB (LiteRT {ai_edge_litert.__version__}: {litert:.1f} MB)")
 
 
+def rerun_on_older_cpu(kernels: str, scratch: Path) -> None:
+    source, library = Path(__file__).with_name("hide_avx512.c"), scratch / "hide_avx512.so"
+    keep_vnni = f"-DKEEP_VNNI={int(kernels == 'avx-vnni')}"
+    subprocess.run(["cc", "-shared", "-fPIC", keep_vnni, source, "-o", library], check=True)
+    env = {**os.environ, "LD_PRELOAD": str(library)}
+    sys.exit(subprocess.call([sys.executable, *sys.argv, "--hidden"], env=env))
+
+
 def main(scratch: Path) -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--build", type=Path, help="a finished meson build (default: make one)")
     parser.add_argument("--rounds", type=int, default=10)
+    parser.add_argument("--cpu", choices=["avx2", "avx-vnni"], help="hide later extensions")
+    parser.add_argument("--hidden", action="store_true", help=argparse.SUPPRESS)
     arguments = parser.parse_args()
+    if arguments.cpu and not arguments.hidden:
+        rerun_on_older_cpu(arguments.cpu, scratch)
     folder = arguments.build or scratch / "build"
     if not arguments.build:
         subprocess.run(["meson", "setup", folder, NATIVE], check=True, stdout=2)
@@ -200,23 +217,23 @@ def main(scratch: Path) -> None:
         (scratch / f"{name}.tflite").write_bytes(content)
         groups.setdefault("Generated", []).append(scratch / f"{name}.tflite")
 
-    available = ask(nncore, "info")["kernels"]
-    kernels = [name for name in available if name in (available[0], "avx2")]
+    kernels = arguments.cpu or ask(nncore, "info")["kernels"][0]
     litert = partial(time_litert, call_overhead=call_overhead(scratch))
-    ours = partial(time_nncore, nncore=nncore)
+    ours = partial(time_nncore, nncore=nncore, kernels=kernels)
     contenders: dict[str, Callable[[Path], Times]] = {
         "xnnpack": partial(litert, resolver=OpResolverType.AUTO),
         "built-in": partial(litert, resolver=OpResolverType.BUILTIN_WITHOUT_DEFAULT_DELEGATES),
-        **{name: partial(ours, option=f"--kernels={name}") for name in kernels},
-        "2 threads": partial(ours, option="--threads=2"),
+        "nncore": ours,
+        "two threads": partial(ours, threads=2),
     }
     results = {
         group: measure(models, nncore, contenders, arguments.rounds)
         for group, models in groups.items()
     }
-    print_summary(results, kernels)
+    print(f"With the {kernels} kernels; times are in microseconds.\n")
+    print_summary(results)
     for group in results.values():
-        print_models(group, kernels)
+        print_models(group)
     print_sizes(folder, scratch)
 
 
