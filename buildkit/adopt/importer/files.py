@@ -12,6 +12,7 @@ from buildkit.adopt.importer.options import Moved
 from buildkit.adopt.legacy.model import Binary, Entry
 from buildkit.adopt.legacy.paths import install_path
 from buildkit.adopt.legacy.sources import read
+from buildkit.facts.folders import SYSTEM_FOLDERS
 from buildkit.model.paths import InstallPath
 
 Rules = dict[InstallPath, set[Point]]
@@ -24,6 +25,7 @@ class Files:
         self.files: dict[str, Rules] = {key: {} for key in packages}
         self.excluded: dict[str, Rules] = {key: {} for key in packages}
         self.extras: dict[str, dict[str, Any]] = {key: {} for key in packages}
+        self.too_wide: dict[str, list[InstallPath]] = {key: [] for key in packages}
         self.unshipped: Rules = {}
         for key in packages:
             self._collect(key)
@@ -49,13 +51,13 @@ class Files:
         self.context.document.set(
             table, {"exclude": self._items(excluded, among), **self.extras[key]}
         )
-        if not files and any(
-            e.path.is_system_folder for b in self.packages[key].values() for e in b.entries
-        ):
-            message = "debhelper gave it all files; list them, as `buildkit package` names them"
-            self.context.document.mark(
-                table, ("files",), message, [self.packages[key][among[0]].quote.place]
+        for path in self.too_wide[key]:
+            quotes = (
+                e.quote for b in self.packages[key].values() for e in b.entries if e.path == path
             )
+            message = f"it took all of {str(path) or '/'}, which holds the distro's folders too; "
+            message += "add the files that `buildkit package` reports as unclaimed"
+            self.context.document.mark(table, ("files",), message, [q.place for q in quotes][:1])
 
     def write_unshipped(self) -> None:
         """A file that nobody ships is an error, unless the config says so."""
@@ -82,7 +84,7 @@ class Files:
         by_hand = self._by_hand(key)
         for point, binary in builds.items():
             for entry in binary.entries:
-                path = self._relocated(entry.path, point)
+                path = _past_system_folders(self._relocated(entry.path, point))
                 if entry.path in by_hand:
                     continue
                 if entry.kind == "excluded":
@@ -191,6 +193,9 @@ class Files:
                 for path, seen in [*((path, rules[path]) for path in narrow), *elsewhere]:
                     if any(not p.on - next(iter(self.context.points)).on for p in seen):
                         rules.setdefault(path, set()).update(points)
+                # Only the other format's list can say in full what that was.
+                if {point.format for point in self.packages[key]} == formats:
+                    self.too_wide[key].append(wide)
                 continue
             gained = set().union(*(rules[path] for path in narrow)) - rules[wide]
             if not any(
@@ -251,6 +256,17 @@ def _takes_system_folders(path: InstallPath) -> bool:
     """`usr` or `usr/lib/*`, which an rpm may not say."""
     folder = parent(path) if path.name == "*" else path
     return str(folder) in ("", "{prefix}", "{prefix}/lib", "{datadir}", "{libdir}")
+
+
+def _past_system_folders(path: InstallPath) -> InstallPath:
+    """A deb may take all of `gtk-doc`, but a config only what is in the distro's `gtk-doc/html`."""
+    folder = parent(path) if path.name == "*" else path
+    if path.folder in ("datadir", "localedir"):
+        known = (InstallPath(path.folder, rest) for rest in SYSTEM_FOLDERS[path.folder].split())
+        inner = [one for one in known if one != folder and covers(folder, one)]
+        if inner and str(folder) != "{datadir}":
+            return max(inner, key=lambda one: one.rest.count("/")).join("*")
+    return path
 
 
 def _below(folder: InstallPath, path: InstallPath) -> str:

@@ -89,6 +89,17 @@ def test_a_moved_folder_keeps_apart_from_its_usual_place(handmade):
 
 
 @pytest.mark.slow
+def test_a_deb_that_took_folders_of_the_distro_is_narrowed_or_marked(handmade):
+    (handmade / SPEC).unlink()
+    handmade.append("debian/gadget-tools.install", "usr/share/gtk-doc\nusr/share/locale")
+    handmade.write("debian/gadget-gpu.install", "usr/lib\n")
+    made, config = drafted(handmade)
+    narrowed = {"{datadir}/gtk-doc/html/*", "{localedir}/*/LC_MESSAGES/*"}
+    assert narrowed <= {*config["packages"]["tools"]["files"]}
+    assert [conflict.key for conflict in made.conflicts] == ["packages.gpu.files"]
+
+
+@pytest.mark.slow
 def test_a_template_of_a_spec_alone_brings_its_name_and_history(handmade):
     shutil.rmtree(handmade / "debian")
     for text, field_name in {"gadget": "@NAME@", "1.2.0": "@VERSION@", "MIT": "@LICENSE@"}.items():
