@@ -17,6 +17,7 @@ _ADDED = {
 _FLAGS = {"debug", "errorlogs", "prefer_static", "stdsplit", "strip", "werror", "vsenv"}
 _COMMAND_FLAGS = {"wipe", "reconfigure", "clearcache", "fatal_meson_warnings", "version", "help"}
 _MACHINE_FILES = {"cross_file", "native_file"}
+_OVERRIDES = {"override_dh_auto_configure", "override_dh_auto_configure-arch"}
 _OTHER_VERBS = {"subprojects", "wrap", "dist", "introspect", "rewrite", "--version", "-v"}
 
 
@@ -24,7 +25,9 @@ def read_setup(ran: Ran) -> Setup:
     """The first `meson setup`, with what each `meson configure` changes in it."""
     calls = [c for c in ran.calls if c.tool in _ADDED and not _OTHER_VERBS & {*c.words[:1]}]
     sequencer = next((call for call in ran.calls if call.tool == "dh"), None)
-    if not calls and sequencer:
+    # An override that the rules lack falls to their catch-all target, and so reaches dh.
+    lacking = {word for call in ran.calls if call.tool == "dh" for word in call.words[:1]}
+    if not calls and lacking >= _OVERRIDES:
         calls = [Call(COPY, "dh_auto_configure", [])]
     if not calls:
         errors = re.findall(r"(?m)^(?!warning:).+", ran.errors)

@@ -132,6 +132,7 @@ def test_the_packagings_code_reaches_no_file_network_or_variable(handmade, tmp_p
     assert contents(handmade) == before and not (tmp_path / "new").exists()
 
 
+@pytest.mark.slow
 def test_code_that_never_ends_is_stopped(handmade, monkeypatch):
     monkeypatch.setattr(sandbox, "TIME_LIMIT", 0.5)
     (handmade / RULES).unlink()
@@ -146,17 +147,25 @@ def test_code_that_never_ends_is_stopped(handmade, monkeypatch):
     [
         ((SPEC, "%endif\n", ""), "packaging/gadget.spec cannot be evaluated"),
         ((RULES, CONFIGURE, "        dh_auto_configure"), "debian/rules:20: missing separator"),
+        ((RULES, CONFIGURE, "\tsh -c 'meson setup build'"), "it never calls meson"),
         ((CONTROL, "Section: libs", "Section libs"), "dpkg cannot read debian/control"),
         (("meson.build", "project(", "project(("), "meson.build:"),
         (("packaging/other.spec", "", "Name: other\n"), "choose one with --spec"),
     ],
-    ids=["spec", "rules", "control", "meson", "two specs"],
+    ids=["spec", "rules", "wrapper", "control", "meson", "two specs"],
 )
 def test_files_that_cannot_be_evaluated_are_named(handmade, edit, cause):
     plant(handmade, [edit])
     with pytest.raises(UsageError) as raised:
         survey(handmade.folder)
     assert cause in f"{raised.value.message} {raised.value.hint} {raised.value.detail}"
+
+
+@pytest.mark.slow
+def test_rules_without_an_override_get_debhelpers_options(handmade):
+    handmade.write(RULES, "%:\n\tdh $@\n")
+    (handmade / SPEC).unlink()
+    assert survey(handmade.folder).sides["deb"].usual.setup.options["buildtype"] == "plain"
 
 
 def test_a_folder_without_packaging_is_refused(tiny):

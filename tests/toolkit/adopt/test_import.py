@@ -56,6 +56,7 @@ def test_import_says_each_thing_once_and_changes_no_file(handmade):
     assert handmade.read("buildkit.toml") == "# edited\n"
 
 
+@pytest.mark.slow
 def test_disagreements_are_marked_and_the_rest_is_listed(handmade):
     handmade.edit(RULES, "ifeq ($(unit_test),1)", "ifneq ($(unit_test),1)")
     handmade.edit(SPEC, "  1.2.0", "  1.3.0")
