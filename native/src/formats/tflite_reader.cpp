@@ -1,5 +1,6 @@
 #include "formats/tflite_reader.h"
 
+#include <algorithm>
 #include <cstring>
 #include <optional>
 

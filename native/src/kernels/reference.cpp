@@ -1,5 +1,6 @@
 #include "kernels/reference.h"
 
+#include <algorithm>
 #include <cstring>
 
 #include "base/strided_copy.h"

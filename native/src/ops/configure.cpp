@@ -1,4 +1,6 @@
 // What each operator accepts, and the shape that it produces.
+#include <algorithm>
+
 #include "base/encoding.h"
 #include "base/log.h"
 #include "ops/geometry.h"

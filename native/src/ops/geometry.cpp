@@ -1,5 +1,6 @@
 #include "ops/geometry.h"
 
+#include <algorithm>
 #include <cmath>
 
 #include "base/buffer.h"

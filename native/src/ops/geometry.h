@@ -1,6 +1,8 @@
 // Index arithmetic that validation, kernels and layers must agree on.
 #pragma once
 
+#include <algorithm>
+
 #include "base/strided_copy.h"
 #include "ops/operation.h"
 

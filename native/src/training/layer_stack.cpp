@@ -1,5 +1,6 @@
 #include "training/layer_stack.h"
 
+#include <algorithm>
 #include <cstring>
 
 #include "base/random.h"

@@ -1,6 +1,7 @@
 // Convolutions of both kinds, and fully connected. They work through the output in bands of rows.
 // A band's input is first staged in scratch memory, padded and converted, where it stays in cache.
 // The products then find each window by offsets, so no window is ever copied.
+#include <algorithm>
 #include <cstring>
 #include <numeric>
 #include <utility>

@@ -1,5 +1,6 @@
 #include "kernels/plans/filter.h"
 
+#include <algorithm>
 #include <cstring>
 
 #include "base/encoding.h"

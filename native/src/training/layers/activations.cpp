@@ -1,4 +1,5 @@
 // The layers without weights.
+#include <algorithm>
 #include <cmath>
 #include <numeric>
 

@@ -1,4 +1,6 @@
 // A .tflite model as a frozen layer. It runs a sample at a time, and its output is made float.
+#include <algorithm>
+
 #include "base/log.h"
 #include "base/strided_copy.h"
 #include "training/layers/layers.h"

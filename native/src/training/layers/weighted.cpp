@@ -1,4 +1,5 @@
 // The layers that have weights and a bias.
+#include <algorithm>
 #include <cmath>
 
 #include "base/strided_copy.h"
