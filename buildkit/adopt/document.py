@@ -28,22 +28,43 @@ class Document:
             items.append(item)
 
     def comment(self, table: Path, key: Path, text: str) -> None:
-        """Above the key, or at the top of the table if it gets no such key."""
+        """With the key, or at the top of the table if it gets no such key."""
         self.tables.setdefault(table, {})
         self._comments.setdefault((table, key), []).append(text)
 
     def text(self, above: Iterable[str] = (), below: Iterable[str] = ()) -> str:
         """Between two blocks of comments."""
-        blocks = [[*map(_comment, above)]]
-        for table in sorted(self.tables, key=lambda table: _ORDER.index(table[0])):
-            comments = {key: texts for (one, key), texts in self._comments.items() if one == table}
-            lines = []
-            for key, value in self.tables[table].items():
-                lines += [*map(_comment, comments.pop(key, ())), _assignment(_dotted(key), value)]
-            rest = (_comment(text) for texts in comments.values() for text in texts)
-            blocks.append([f"[{_dotted(table)}]", *rest, *lines])
-        blocks.append([*map(_comment, below)])
+        tables = self._with_short_features()
+        blocks = [
+            self._table(t, tables[t]) for t in sorted(tables, key=lambda t: _ORDER.index(t[0]))
+        ]
+        blocks = [[*map(_comment, above)], *blocks, [*map(_comment, below)]]
         return "\n\n".join("\n".join(lines) for lines in blocks if lines) + "\n"
+
+    def _with_short_features(self) -> dict[Path, dict[Path, Any]]:
+        """A project has many features, and most of them fit on one line of [features]."""
+        commented = {table for table, _ in self._comments}
+        short: dict[Path, Any] = {}
+        for table, values in self.tables.items():
+            inline = {key[0]: value for key, value in values.items() if not key[1:]}
+            is_plain = (
+                table[0] == "features" and table not in commented and len(inline) == len(values)
+            )
+            if is_plain and len(f"{table[1]} = {toml(inline)}") <= WIDTH:
+                short[table[1:]] = inline
+        long = {t: v for t, v in self.tables.items() if t[0] != "features" or t[1:] not in short}
+        return {("features",): short, **long} if short else long
+
+    def _table(self, table: Path, values: dict[Path, Any]) -> list[str]:
+        comments = {key: texts for (one, key), texts in self._comments.items() if one == table}
+        lines = []
+        for key, value in values.items():
+            own = [*map(_comment, comments.pop(key, ())), _assignment(_dotted(key), value)]
+            beside = "  ".join(reversed(own))
+            fits = len(own) == 2 and len(beside) <= WIDTH and "\n" not in beside
+            lines += [beside] if fits else own
+        rest = (_comment(text) for texts in comments.values() for text in texts)
+        return [f"[{_dotted(table)}]", *rest, *lines]
 
 
 def _comment(text: str) -> str:
@@ -57,7 +78,7 @@ def _dotted(path: Path) -> str:
 
 
 def _assignment(key: str, value: Any, indent: str = "") -> str:
-    line = f"{key} = {toml(value)}"
+    line = f"{key} = {'{}' if value == {} else toml(value)}"
     if isinstance(value, str) and "\n" in value:
         escaped = (toml(part)[1:-1].replace('\\"', '"') for part in value.split("\n"))
         body = re.sub(r'"(?="|\Z)', r'\\"', "\n".join(escaped))

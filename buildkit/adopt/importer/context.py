@@ -94,6 +94,8 @@ class Context:
         idle = [s for s in every if s.name not in {*self.switches, TIZEN} and s.kind != "constant"]
         if renamed:
             yield "these spellings of what is now a profile or feature", renamed
+        if foreign := [switch for switch in every if switch.name == TIZEN]:
+            yield "the build for another rpm distro than Tizen", foreign
         if idle:
             yield "switches that change nothing that a config says", idle
 

@@ -89,7 +89,8 @@ def _write_option(
         context.document.add(("features", feature), ("option",), name)
         return ("features", feature), ("option",)
     settings: dict[tuple[Path, Path], list[Any]] = {}
-    if base is not None and any(name in context.seen[p].setup.options for p in by_value[base]):
+    # Where some build does without it, the value is meson's default and goes without saying.
+    if base is not None and all(name in context.seen[p].setup.options for p in by_value[base]):
         settings[_COMMON, (name,)] = [{"value": base}]
     for value, term in exceptions:
         table, term = context.home(term)
