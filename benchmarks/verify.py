@@ -1,7 +1,6 @@
 """Prints the table of docs/releasing.md. Run it on an idle machine: python benchmarks/verify.py"""
 
 import argparse
-import resource
 import shutil
 import tempfile
 import time
@@ -10,7 +9,7 @@ from typing import Any
 from unittest import mock
 
 from toolkit import projects
-from toolkit.timing import BUILDKIT, JOBS, interleaved, print_header, print_row, run, seconds
+from toolkit.timing import BUILDKIT, interleaved, print_header, print_row, run, seconds
 
 from buildkit.cli.flags import chosen_variants
 from buildkit.roots import host
@@ -44,30 +43,18 @@ def compare(name: str, home: Path, rounds: int) -> None:
     folder, previous = SAMPLES[name](home / "sample").folder, home / "previous"
     run([*BUILDKIT, "verify", "--only", "install"], folder)  # packages, and makes the root
     shutil.copytree(folder / "dist", previous)
-    loads = []
 
     def verify(*options: str) -> float:
         command = [*BUILDKIT, "verify", "--no-build", "--against", previous, *options]
         return seconds(lambda: run(command, folder))
 
-    def whole() -> float:
-        before, taken = _processor_time(), verify()
-        loads.append((_processor_time() - before) / taken)
-        return taken
-
     timers = {
         "tools": lambda: tools_in_turn(folder, previous),
-        "verify": whole,
+        "verify": verify,
         "lintian": lambda: verify("--only", "lintian"),
     }
     tools, ours, lintian = interleaved(timers, rounds).values()
-    cells = (f"{tools:.1f}", f"{ours:.1f}", f"{ours / tools:.2f}", f"{lintian:.1f}")
-    print_row(name, *cells, f"{sum(loads) / len(loads):.1f} of {JOBS}")
-
-
-def _processor_time() -> float:
-    used = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return used.ru_utime + used.ru_stime
+    print_row(name, f"{tools:.1f}", f"{ours:.1f}", f"{ours / tools:.2f}", f"{lintian:.1f}")
 
 
 def main() -> None:
@@ -77,9 +64,7 @@ def main() -> None:
     arguments = parser.parse_args()
     if unknown := {*arguments.projects} - {*SAMPLES}:
         parser.error(f"there is no project {unknown.pop()}")
-    print_header(
-        "Project", "Tools in turn, s", "verify, s", "Ratio", "lintian alone, s", "Cores busy"
-    )
+    print_header("Project", "Tools in turn, s", "verify, s", "Ratio", "lintian alone, s")
     with tempfile.TemporaryDirectory() as temporary:
         for name in arguments.projects or SAMPLES:
             compare(name, Path(temporary, name), arguments.rounds)

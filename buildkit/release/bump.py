@@ -23,6 +23,7 @@ from buildkit.workspace import sync
 from buildkit.workspace.workspace import Workspace, compile_workspace
 
 _BOM = "\ufeff"
+_OTHER_LINE_END = re.compile(r"\r\n?")
 _BULLETS = textwrap.TextWrapper(80, "  * ", "    ", break_long_words=False, break_on_hyphens=False)
 
 
@@ -46,7 +47,7 @@ def plan_bump(workspace: Workspace, step: str) -> Bump:
     texts = {CONFIG: _config(folder, project.version, version), changelog.PATH: text}
     texts |= _meson_build(workspace, version)
     inputs = Inputs(folder)
-    inputs.texts |= {p: t.removeprefix(_BOM).replace("\r\n", "\n") for p, t in texts.items()}
+    inputs.texts |= {p: _plain(t) for p, t in texts.items()}
     return Bump(version, entry, texts, compile_workspace(inputs))
 
 
@@ -66,9 +67,13 @@ def _read(file: Path) -> str:
     return file.read_bytes().decode(errors="surrogateescape")
 
 
+def _plain(text: str) -> str:
+    return _OTHER_LINE_END.sub("\n", text.removeprefix(_BOM))
+
+
 def _config(folder: Path, old: Version, new: Version) -> str:
     text = _read(folder / CONFIG)
-    document = tomlkit.parse(text.removeprefix(_BOM))
+    document = tomlkit.parse(_plain(text))
     table = document["project"]
     assert isinstance(table, dict)
     if new.written != old.written:
@@ -76,7 +81,8 @@ def _config(folder: Path, old: Version, new: Version) -> str:
     if new.revision != old.revision:
         table["revision"] = int(new.revision) if new.revision.isdigit() else new.revision
     edited = _BOM * text.startswith(_BOM) + document.as_string()
-    return re.sub(r"\r?\n", "\r\n", edited) if "\r\n" in text else edited
+    line_end = _OTHER_LINE_END.search(text)
+    return edited.replace("\n", line_end[0]) if line_end else edited
 
 
 def _meson_build(workspace: Workspace, version: Version) -> dict[str, str]:

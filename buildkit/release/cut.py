@@ -201,7 +201,7 @@ class Release:
             draft / "sbom.cdx.json",
             bill_of_materials(self.workspace.project, self.commit, manifests),
         )
-        notes = release_notes(self.workspace, record, manifests.values(), results)
+        notes = release_notes(self.workspace, record, [o.manifest for o in outcomes], results)
         write_atomically(draft / "NOTES.md", notes)
         sums = write_sums(draft, [path for path, entry in walk(draft) if entry.is_file()])
         if key:

@@ -21,8 +21,9 @@ def release_notes(
     lines += ["", "| Build | Version | Tests passed | Checks passed | Left out |", "|---" * 5 + "|"]
     for manifest in manifests:
         own = [result for result in results if result.variant == manifest["variant"]]
+        is_trial = manifest["variant"] not in record["variants"]
         cells = (
-            manifest["variant"],
+            manifest["variant"] + " (a host build, not released)" * is_trial,
             manifest["version"],
             str(manifest["tests"]["passed"]) if manifest["tests"] else "none run",
             ", ".join(result.check for result in own if result.status == "passed"),

@@ -9,12 +9,14 @@ from threading import Lock
 from typing import NamedTuple
 
 from buildkit.build.manifest import DEBUG_SUFFIXES
+from buildkit.errors import Failure
 from buildkit.facts.distros import Format
 from buildkit.roots.host import distro_tool
 from buildkit.system.files import walk
 
 SUFFIXES: dict[Format, tuple[str, ...]] = {"deb": (".deb", ".ddeb"), "rpm": (".rpm",)}
-RPM = ("rpm", "--nosignature", "--noglob")  # as a glob, a file's name is split at spaces
+# rpm would split a file's name at spaces, as a glob, and read a damaged file as a list of others.
+RPM = ("rpm", "--nosignature", "--noglob", "--nomanifest")
 _DEB_RELATIONS = "Pre-Depends Depends Recommends Suggests Provides Conflicts Breaks Replaces"
 _RPM_RELATIONS = "Require Recommend Suggest Provide Conflict Obsolete"
 
@@ -53,7 +55,10 @@ class Member(NamedTuple):
 
 
 def read_package(file: Path) -> Package:
-    return _read_rpm(file) if file.suffix == ".rpm" else _read_deb(file)
+    try:
+        return _read_rpm(file) if file.suffix == ".rpm" else _read_deb(file)
+    except Failure as failure:
+        raise Failure(f"{file} is not a readable package", detail=failure.detail) from None
 
 
 def _read_deb(file: Path) -> Package:

@@ -158,3 +158,5 @@ def test_a_ppa_gets_a_signed_upload_and_no_host_binary(project, signer):
     assert run("sha256sum", dsc).stdout[:64] in signed
     assert not list((project / "releases").rglob("*.deb"))
     assert _versions(project) == ["1.0.0"]
+    notes = project.read("releases/1.1.0-1/NOTES.md")
+    assert ("a host build, not released" in notes, "install (skipped)" in notes) == (True, True)

@@ -83,11 +83,12 @@ def test_bump_writes_both_changelogs_and_keeps_meson_in_step(released):
     assert run(*query, released / "packaging/tiny.spec").stdout == f"1.1.0 - {subject}"
 
 
-def test_a_version_file_follows_and_a_windows_file_stays_one(released):
+@pytest.mark.parametrize("line_end", ["\r\n", "\r"])
+def test_a_version_file_follows_and_line_ends_are_kept(released, line_end):
     released.edit("buildkit.toml", "[options]", 'version-file = "VERSION"\n[options]')
     released.edit("meson.build", "version: '1.0.0', license", "version: files('VERSION'), license")
     sync.sync(_workspace(released))
-    config = ("\ufeff" + released.read("buildkit.toml").replace("\n", "\r\n")).encode()
+    config = ("\ufeff" + released.read("buildkit.toml").replace("\n", line_end)).encode()
     (released / "buildkit.toml").write_bytes(config)
     _bump(released, "2.0.0-rc1")
     assert (released / "buildkit.toml").read_bytes() == config.replace(b"1.0.0", b"2.0.0-rc1")

@@ -114,6 +114,13 @@ def test_a_difference_that_the_config_states_is_no_fault(tmp_path):
     assert parity["status"] == "passed"
 
 
+@pytest.mark.parametrize("name", ["old.deb", "old.rpm"])
+def test_a_damaged_previous_package_is_named(tiny, name):
+    tiny.write(f"old/{name}", "junk")
+    said = tiny.buildkit("verify", "--against", "old", code=1).stderr
+    assert f"{name} is not a readable package" in said
+
+
 @pytest.mark.parametrize(
     ("arguments", "said"),
     [
