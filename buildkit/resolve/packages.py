@@ -68,8 +68,12 @@ class Packages:
         written, role, place = self.written[key], self.roles[key], f"packages.{key}"
         defaults = ROLES[role]
         label = defaults.label.format(key=key)
-        about = paragraphs(self.project.description) or self.project.summary
-        contents = "is a metapackage" if role == "meta" else f"holds the {label}"
+        contents = "This package " + (
+            "is a metapackage." if role == "meta" else f"holds the {label}."
+        )
+        about = paragraphs(self.project.description)
+        # Debian does not let a description begin with its summary.
+        default = f"{about}\n\n{contents}" if about else f"{contents}\n\n{self.project.summary}"
         labelled = f"{self.project.summary} - {label}"
         independent = written.arch_independent
         package = Package(
@@ -77,7 +81,7 @@ class Packages:
             role=role,
             names=self.siblings[key].names,
             summary=written.summary or (labelled if len(labelled) < 80 else self.project.summary),
-            description=paragraphs(written.description) or f"{about}\n\nThis package {contents}.",
+            description=paragraphs(written.description) or default,
             section=written.section or defaults.section or self.project.section,
             when=self.siblings[key].when,
             arch_independent=defaults.arch_independent if independent is None else independent,

@@ -61,7 +61,9 @@ def _describe(subject: Subject, member: Member | None) -> str:
         p.names.get(subject.format): f"packages.{key}"
         for key, p in subject.project.packages.items()
     }
-    return f"{nature(member)} in {keys.get(member.package.name, member.package.name)}"
+    # debhelper turns a page that only includes another into a link.
+    kind = "a manual page" if member.path.startswith("/usr/share/man/") else nature(member)
+    return f"{kind} in {keys.get(member.package.name, member.package.name)}"
 
 
 def _claimants(subject: Subject, path: InstallPath) -> list[str]:
