@@ -22,6 +22,7 @@ def source_file(subject: Subject) -> Path:
         return subject.workspace.folder / subject.project.consumer
     members = (m for m in subject.packages.members() if m.path.startswith("/usr/include/"))
     headers = [member.path for member in members if member.path.endswith(_HEADERS)]
+    headers.sort(key=lambda path: path.count("/"))  # inner ones may need their umbrella first
     file = subject.new_folder() / "consumer.c"
     includes = "".join(f'#include "{header}"\n' for header in headers)
     file.write_text(f"{includes}int main(void) {{ return 0; }}\n", "utf-8", "surrogateescape")
