@@ -7,7 +7,7 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from functools import partial
 from pathlib import Path
 from statistics import geometric_mean
@@ -22,7 +22,18 @@ from tflite_builder import random_array
 
 NATIVE = Path(__file__).parents[2] / "native"
 SECONDS = 0.02  # For each contender in each round.
-STARTUPS = 3  # As many as `nncore bench` makes.
+RESTARTS = 3  # As many as `nncore bench` makes.
+# Prints LiteRT's time to load and run in a new process, leaving out Python's start and the import.
+LITERT_STARTUP = """
+import sys, time
+from ai_edge_litert.interpreter import Interpreter, OpResolverType
+resolver = OpResolverType[sys.argv[2]]
+start = time.perf_counter()
+interpreter = Interpreter(sys.argv[1], num_threads=1, experimental_op_resolver_type=resolver)
+interpreter.allocate_tensors()
+interpreter.invoke()
+print((time.perf_counter() - start) * 1e6)
+"""
 
 
 @dataclass(frozen=True)
@@ -30,12 +41,12 @@ class Times:
     """The least seen, in microseconds."""
 
     run: float
-    startup: float
+    startup: float  # Load and first run, in a new process.
+    restart: float  # The same, repeated in a process that has done it before.
 
     @staticmethod
     def best(all_times: Iterable["Times"]) -> "Times":
-        runs, startups = zip(*((times.run, times.startup) for times in all_times), strict=True)
-        return Times(min(runs), min(startups))
+        return Times(*map(min, zip(*map(astuple, all_times), strict=True)))
 
 
 @dataclass(frozen=True)
@@ -60,6 +71,10 @@ class Result:
     def startup_speedup(self) -> float:
         return self.litert.startup / self.times["nncore"].startup
 
+    @property
+    def restart_speedup(self) -> float:
+        return self.litert.restart / self.times["nncore"].restart
+
 
 def microseconds(body: Callable[[], object]) -> float:
     start = perf_counter()
@@ -76,10 +91,12 @@ def time_litert(model: Path, resolver: Any, call_overhead: float = 0) -> Times:
         interpreter.invoke()
         interpreters.append(interpreter)
 
-    startups = []
-    for _ in range(STARTUPS):
+    command = [sys.executable, "-c", LITERT_STARTUP, str(model), resolver.name]
+    startup = float(subprocess.run(command, capture_output=True, check=True).stdout)
+    restarts = []
+    for _ in range(RESTARTS):
         interpreters.clear()
-        startups.append(microseconds(start))
+        restarts.append(microseconds(start))
     [interpreter] = interpreters
     for given in interpreter.get_input_details():
         values = random_array(np.random.default_rng(0), given["shape"], given["dtype"])
@@ -88,7 +105,7 @@ def time_litert(model: Path, resolver: Any, call_overhead: float = 0) -> Times:
     end = perf_counter() + SECONDS
     while len(runs) < 3 or perf_counter() < end:
         runs.append(microseconds(interpreter.invoke))
-    return Times(min(runs) - call_overhead, min(startups))
+    return Times(min(runs) - call_overhead, startup, min(restarts))
 
 
 def call_overhead(folder: Path) -> float:
@@ -96,7 +113,7 @@ def call_overhead(folder: Path) -> float:
     model = folder / "nothing.tflite"
     model.write_bytes(build(lambda b: b.reshape(b.input(1), 1), "float32"))
     resolver = OpResolverType.BUILTIN_WITHOUT_DEFAULT_DELEGATES
-    return Times.best(time_litert(model, resolver) for _ in range(10)).run
+    return Times.best(time_litert(model, resolver) for _ in range(5)).run
 
 
 def ask(nncore: Path, *arguments: str | Path) -> Any:
@@ -106,7 +123,7 @@ def ask(nncore: Path, *arguments: str | Path) -> Any:
 def time_nncore(model: Path, nncore: Path, kernels: str, threads: int = 1) -> Times:
     options = [f"--seconds={SECONDS}", f"--kernels={kernels}", f"--threads={threads}"]
     answer = ask(nncore, "bench", model, *options)
-    return Times(answer["min_us"], answer["startup_us"])
+    return Times(answer["min_us"], answer["startup_us"], answer["restart_us"])
 
 
 def measure(
@@ -145,10 +162,11 @@ def print_models(results: list[Result]) -> None:
             *(figure(result.times[name].run) for name in ("xnnpack", "built-in", "nncore")),
             f"{result.speedup:.2f}",
             f"{result.thread_speedup:.2f}",
-            f"{figure(result.times['nncore'].startup)} ({result.startup_speedup:.2f})",
+            f"{figure(result.times['nncore'].startup)} ({result.startup_speedup:.1f})",
+            f"{figure(result.times['nncore'].restart)} ({result.restart_speedup:.1f})",
         ]
 
-    header = ["XNNPACK", "Built-in", "nncore", "Speed-up", "Two threads", "Load and first run"]
+    header = ["XNNPACK", "Built-in", "nncore", "Speed-up", "Two threads", "Start", "Restart"]
     print_table(["Model", *header], map(row, results))
 
 
@@ -161,6 +179,7 @@ def print_summary(groups: dict[str, list[Result]]) -> None:
             f"{min(quantised):.2f}",
             f"{max(1 / result.speedup for result in results if not result.quantised):.2f}",
             f"{geometric_mean(result.startup_speedup for result in results):.2f}",
+            f"{geometric_mean(result.restart_speedup for result in results):.2f}",
             f"{min(threads):.2f}" if threads else "",
         ]
 
@@ -168,7 +187,8 @@ def print_summary(groups: dict[str, list[Result]]) -> None:
         ("Quantised: speed-up, geometric mean", "1.5, then 2"),
         ("Quantised: least speed-up", "1 or more"),
         ("Float: most time, as a share of LiteRT's", "1.1 or less"),
-        ("Load and first run: speed-up, geometric mean", "2 or more"),
+        ("Load and first run in a new process: speed-up, geometric mean", "2 or more"),
+        ("The same, repeated in one process", "2 or more"),
         ("Two threads on MobileNetV2: least speed-up over one", "1.7 or more"),
     ]
     rows = zip(measures, *map(column, groups.values()), strict=True)
@@ -194,7 +214,7 @@ def rerun_on_older_cpu(kernels: str, scratch: Path) -> None:
 def main(scratch: Path) -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--build", type=Path, help="a finished meson build (default: make one)")
-    parser.add_argument("--rounds", type=int, default=10)
+    parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--cpu", choices=["avx2", "avx-vnni"], help="hide later extensions")
     parser.add_argument("--hidden", action="store_true", help=argparse.SUPPRESS)
     arguments = parser.parse_args()

@@ -20,15 +20,26 @@ using Tensors = std::vector<Tensor>;
 /// A .tflite model or a saved network.
 class AnyModel {
  public:
-  explicit AnyModel(const Arguments& arguments) {
-    const std::string& path = arguments.model();
-    if (!nncore::Network::is_saved_at(path)) {
-      model_ = nncore::Model::load(path, arguments.options(), arguments.text("cut", ""));
-    } else if (arguments.has("cut")) {
-      throw UsageError("--cut applies only to a .tflite model");
+  explicit AnyModel(const Arguments& arguments)
+      : path_(arguments.model()),
+        cut_(arguments.text("cut", "")),
+        options_(arguments.options()),
+        is_network_(nncore::Network::is_saved_at(path_)) {
+    if (is_network_ && !cut_.empty()) throw UsageError("--cut applies only to a .tflite model");
+  }
+
+  AnyModel& load() {
+    if (is_network_) {
+      network_ = nncore::Network::load(path_, options_);
     } else {
-      network_ = nncore::Network::load(path, arguments.options());
+      model_ = nncore::Model::load(path_, options_, cut_);
     }
+    return *this;
+  }
+
+  void unload() {
+    model_.reset();
+    network_.reset();
   }
 
   nncore::Summary summary() { return model_ ? model_->summary() : network_->summary(); }
@@ -43,6 +54,9 @@ class AnyModel {
   }
 
  private:
+  std::string path_, cut_;
+  nncore::Options options_;
+  bool is_network_;
   std::optional<nncore::Model> model_;
   std::optional<nncore::Network> network_;
 };
@@ -148,7 +162,7 @@ double microseconds_of(Body body) {
 void info(const Arguments& arguments) {
   const nncore::BuildInfo build = nncore::build_info();
   std::optional<nncore::Summary> summary;
-  if (!arguments.operands().empty()) summary = AnyModel(arguments).summary();
+  if (!arguments.operands().empty()) summary = AnyModel(arguments).load().summary();
   if (arguments.has("json")) {
     Json::Value json;
     json["version"] = build.version;
@@ -171,7 +185,7 @@ void info(const Arguments& arguments) {
 
 void run(const Arguments& arguments) {
   AnyModel model(arguments);
-  const nncore::Summary summary = model.summary();
+  const nncore::Summary summary = model.load().summary();
   const std::vector<std::string> output_paths =
       paths_for(arguments, "output", summary.outputs.size());
   Tensors inputs;
@@ -188,17 +202,19 @@ void run(const Arguments& arguments) {
 void bench(const Arguments& arguments) {
   constexpr size_t kMinRuns = 3, kMaxRuns = 1'000'000;
   const double budget = arguments.positive("seconds", 1) * 1e6;
-  std::optional<AnyModel> model(arguments);
+  AnyModel model(arguments);
+  double startup = microseconds_of([&] { model.load(); });
   Tensors inputs;
-  for (const TensorInfo& input : model->summary().inputs) inputs.push_back(sample_input(input));
-  double startup = HUGE_VAL;
+  for (const TensorInfo& input : model.summary().inputs) inputs.push_back(sample_input(input));
+  startup += microseconds_of([&] { model.run(inputs); });
+  double restart = HUGE_VAL;
   for (size_t i = 0; i < kMinRuns; ++i) {
-    model.reset();
-    startup = std::min(startup, microseconds_of([&] { model.emplace(arguments).run(inputs); }));
+    model.unload();
+    restart = std::min(restart, microseconds_of([&] { model.load().run(inputs); }));
   }
   std::vector<double> times;
   for (double spent = 0; times.size() < kMinRuns || (spent < budget && times.size() < kMaxRuns);) {
-    spent += times.emplace_back(microseconds_of([&] { model->run(inputs); }));
+    spent += times.emplace_back(microseconds_of([&] { model.run(inputs); }));
   }
   std::sort(times.begin(), times.end());
   const double median = times[times.size() / 2];
@@ -206,14 +222,15 @@ void bench(const Arguments& arguments) {
   if (!arguments.has("json")) {
     std::printf(
         "min %.1f us, median %.1f us in %zu runs (%s kernels, threads: %d)\n"
-        "load and first run %.0f us\n",
-        times[0], median, times.size(), options.kernels.c_str(), options.threads, startup);
+        "load and first run %.0f us, %.0f us when repeated\n",
+        times[0], median, times.size(), options.kernels.c_str(), options.threads, startup, restart);
     return;
   }
   Json::Value json;
   json["min_us"] = times[0];
   json["median_us"] = median;
   json["startup_us"] = startup;
+  json["restart_us"] = restart;
   json["runs"] = Json::UInt64(times.size());
   json["threads"] = options.threads;
   json["kernels"] = options.kernels;

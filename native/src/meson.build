@@ -29,11 +29,12 @@ layers = {
 if cpp.get_id() == 'gcc' and cpp.version().version_compare('>= 11')
   layers += {'x86_64': layers['x86_64'] + {'avx_vnni': ['-mfma', '-mavx2', '-mavxvnni']}}
 endif
+# At another level the tiles do not stay in registers. With sanitizers it takes minutes to compile.
+level = get_option('b_sanitize') == 'none' ? '-O2' : '-O1'
 loops = []
 foreach name, flags : layers.get(host_machine.cpu_family(), {})
   loops += static_library(name, 'kernels/simd' / name + '.cpp',
-    # At another level the tiles do not stay in registers. Full debug data would double the time.
-    cpp_args: flags + ['-O2', '-g1'],
+    cpp_args: flags + [level, '-g1'],  # Full debug data would double the time.
     gnu_symbol_visibility: 'inlineshidden',
   )
 endforeach

@@ -53,7 +53,7 @@ class VectorKernel : public testing::TestWithParam<DataType> {
         std::memset(op.output.data(), 0x55, op.output.bytes());
         Executor executor({threads, Planner::Shared, kernels});
         const Workload workload = executor.prepare(op);
-        EXPECT_EQ(workload.kernel.find(kernels + " "), 0u);
+        EXPECT_TRUE(may_decline_ || workload.kernel.find(kernels + " ") == 0);
         EXPECT_TRUE(workload.parts > 1 || threads == 1 || !must_split);
         EXPECT_EQ(allocations_in([&] { executor.run(workload); }), 0);
         return values_of(op.output);
@@ -181,6 +181,7 @@ class VectorKernel : public testing::TestWithParam<DataType> {
     return op;
   }
 
+  bool may_decline_ = false;  ///< Whether a plan may leave its operation to the reference kernel.
   Random random_{static_cast<uint64_t>(GetParam())};
 };
 
@@ -218,6 +219,21 @@ TEST_P(VectorKernel, DepthwiseConv3x3) {
     p.columns.size = 3;
     const int depth = one_in(5) ? from(64, 150) : channels();
     return convolution(OpType::DepthwiseConv, image_under(p, depth), depth, p);
+  });
+}
+
+TEST_P(VectorKernel, WindowsThatDwarfTheImage) {
+  may_decline_ = true;
+  holds_for(12, [&] {
+    const auto far = [&] { return one_in(2) ? 1 : one_in(2) ? from(2, 40) : from(30'000, 32'767); };
+    Parameters p{Activation::None, Padding::Same, {3, far(), far()}, {3, far(), far()}};
+    const Shape image = image_under(p, channels());
+    if (!one_in(3)) {
+      return convolution(one_in(3) ? OpType::Conv : OpType::DepthwiseConv, image, image[3], p);
+    }
+    p.rows.size = far();
+    p.columns.size = far();
+    return pool(one_in(2) ? OpType::MaxPool : OpType::AveragePool, image, p);
   });
 }
 

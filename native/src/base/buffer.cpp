@@ -10,8 +10,8 @@ namespace nncore {
 
 Buffer allocate(size_t bytes) {
   constexpr size_t kLargePage = 2 << 20;
-  // Only a large page that will be two thirds full is worth its memory.
-  const size_t in_large_pages = (bytes + kLargePage / 3) / kLargePage * kLargePage;
+  // Only a large page that will be half full is worth its memory.
+  const size_t in_large_pages = (bytes + kLargePage / 2) / kLargePage * kLargePage;
   const std::align_val_t alignment{in_large_pages ? kLargePage : kAlignment};
   void* memory = ::operator new(std::max(bytes, in_large_pages), alignment);
   if (in_large_pages) madvise(memory, in_large_pages, MADV_HUGEPAGE);  // Only a hint.
