@@ -295,7 +295,7 @@ class Verify(Table):
 
     consumer: v.PlainPath = key(
         "A C or C++ program to build and run against the installed packages. Default: one that "
-        "includes every header.",
+        "includes the outermost headers.",
         "",
     )
     accept: list[Accept] = key("Accepted findings.", [])

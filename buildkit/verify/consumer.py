@@ -17,12 +17,14 @@ def modules(subject: Subject) -> list[str]:
 
 
 def source_file(subject: Subject) -> Path:
-    """The config's program, or one that includes every header."""
+    """The config's program, or one that includes the outermost headers."""
     if subject.project.consumer:
         return subject.workspace.folder / subject.project.consumer
     members = (m for m in subject.packages.members() if m.path.startswith("/usr/include/"))
     headers = [member.path for member in members if member.path.endswith(_HEADERS)]
-    headers.sort(key=lambda path: path.count("/"))  # inner ones may need their umbrella first
+    # Inner headers often work only through an umbrella, or only on some systems.
+    depth = min((path.count("/") for path in headers), default=0)
+    headers = [path for path in headers if path.count("/") == depth]
     file = subject.new_folder() / "consumer.c"
     includes = "".join(f'#include "{header}"\n' for header in headers)
     file.write_text(f"{includes}int main(void) {{ return 0; }}\n", "utf-8", "surrogateescape")

@@ -22,7 +22,9 @@ class Refused(Exception):
 
 def succeed(done: "CompletedProcess[str]") -> str:
     if done.returncode:
-        raise Refused("\n".join(done.stdout.splitlines()[-15:]) or f"exit code {done.returncode}")
+        # A compiler's chain of includes would push its error out of sight.
+        lines = [line for line in done.stdout.splitlines() if not line.lstrip().startswith("from ")]
+        raise Refused("\n".join(lines[-15:]) or f"exit code {done.returncode}")
     return done.stdout
 
 
