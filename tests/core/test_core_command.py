@@ -1,5 +1,6 @@
 """The installed command, library and headers, as a user meets them."""
 
+import base64
 import io
 import json
 import re
@@ -120,6 +121,18 @@ def test_training_gives_the_same_file_on_any_number_of_threads(nncore, images):
     assert trained() == trained("--threads=3") != trained("--seed=1")
 
 
+def test_network_saved_in_format_1_still_opens(nncore):
+    """Release 0.1.0 fitted it to y = 3x + 2. Never save it anew."""
+    saved = base64.b64decode(
+        "CAAAAE5OQ07Q////AQAAABwAAAAQAAAABAAAAAEAAAAkAAAAAQAAAAEAAAAHAAAAZmxvYXQzMgAMABQABAAIAAwA"
+        "EAAMAAAALAAAABwAAAAMAAAABAAAAAAAAAACAAAARAAAACQAAAACAAAAgAAAAFQAAAAPAAAAZnVsbHlfY29ubmVj"
+        "dGVkAKT///8QAAAABAAAAAEAAAAAAABAAQAAAAEAAADA////EAAAAAQAAAABAAAA//8/QAIAAAABAAAAAQAAAOD/"
+        "//8QAAAABAAAAAEAAAAxAAAABQAAAHVuaXRzAAAACAAMAAQACAAIAAAAFAAAAAQAAAAFAAAAemVyb3MAAAAEAAAA"
+        "aW5pdAAAAAA="
+    )
+    assert nncore.run(saved, [np.float32([[10]])]).item() == pytest.approx(32)
+
+
 def test_failed_training_keeps_the_earlier_result(nncore, images):
     nncore.save("head.nncore", b"earlier")
     nncore.save("x.npy", images * np.nan)
@@ -140,6 +153,7 @@ def test_bench_reports_its_times(nncore):
     model = nncore.save("a model.tflite", small_model())
     times = nncore.json("bench", model, "--seconds=0.01", "--threads=2")
     assert 0 < times["min_us"] <= times["median_us"]
+    assert min(times["startup_us"], times["restart_us"]) > times["min_us"]
     assert times["threads"] == 2
 
 
