@@ -5,6 +5,8 @@ import pytest
 from harness import run
 from shipping import PASSPHRASE
 
+from buildkit.system.files import remove
+
 _PINENTRY = f"""#!/bin/sh
 echo OK
 while read -r command _; do
@@ -25,3 +27,12 @@ def signer():
         run("gpg", "--batch", "--quick-gen-key", "tiny <tiny@example.org>", "rsa2048", env=env)
         yield env
         run("gpgconf", "--kill", "gpg-agent", env=env)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def outside_work_folders(tmp_path_factory):
+    """A project in a path with spaces is packaged in /var/tmp, where pytest removes nothing."""
+    yield
+    for link in tmp_path_factory.getbasetemp().glob("*/*/.buildkit/*/package"):
+        if link.is_symlink():
+            remove(link.resolve())
