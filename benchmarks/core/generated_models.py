@@ -1,6 +1,7 @@
 """Small networks with the shapes that public models avoid."""
 
 from collections.abc import Callable
+from random import Random
 
 from ai_edge_litert.interpreter import Interpreter, OpResolverType  # type: ignore[import-untyped]
 from tflite_builder import Builder
@@ -42,6 +43,21 @@ def batched(b: Builder) -> int:
     return b.softmax(b.dense(b.dense(x, (7 * 7 * 72, 100), "relu"), (100, 10)))
 
 
+def drawn(b: Builder) -> int:
+    """Shapes drawn at random. Tune nothing to them, or else change the seed."""
+    draw = Random(1)
+    x = b.input(draw.randint(2, 3), draw.randint(60, 100), draw.randint(60, 100), 3)
+    depth = draw.randint(9, 40)
+    x = b.conv(x, (3, depth), (draw.randint(2, 7), draw.randint(2, 7)), (2, 2), activation="relu")
+    for stride in (1, 2, 1, 2, 1):
+        wide, narrow = draw.randint(30, 200), draw.randint(9, 90)
+        size, gap = draw.choice([3, 5, 7]), draw.randint(1, 3 if stride == 1 else 1)
+        x = b.conv(x, (depth, wide), draw.choice([(1, 1), (3, 3)]), activation="relu6")
+        x = b.conv(x, (wide, wide), (size, size), (stride, stride), (gap, gap), depthwise=True)
+        x, depth = b.conv(b.binary("Mul", x, b.logistic(x)), (wide, narrow)), narrow
+    return b.softmax(b.dense(b.mean(x, (1, 2)), (depth, draw.randint(5, 500))))
+
+
 def build(network: Callable[[Builder], int], dtype: str) -> bytes:
     """With the shape of every tensor, as a converter writes it and XNNPACK needs it."""
     b = Builder(dtype)
@@ -59,5 +75,5 @@ def generated_models() -> dict[str, bytes]:
     return {
         f"{network.__name__}_{dtype}": build(network, dtype)
         for dtype in ("int8", "uint8", "float32")
-        for network in (odd_channels, large_kernels, dilated, batched)
+        for network in (odd_channels, large_kernels, dilated, batched, drawn)
     }

@@ -248,7 +248,8 @@ TEST_P(VectorKernel, FullyConnected) {
 TEST_P(VectorKernel, Pools) {
   holds_for(30, [&] {
     const Parameters p = sliding();
-    return pool(one_in(2) ? OpType::MaxPool : OpType::AveragePool, image_under(p, channels()), p);
+    const int depth = one_in(6) ? from(64, 150) : channels();
+    return pool(one_in(2) ? OpType::MaxPool : OpType::AveragePool, image_under(p, depth), p);
   });
 }
 
@@ -337,6 +338,7 @@ TEST_P(VectorKernel, LargeOperationsAreSplitIntoBandsAndAmongThreads) {
   check(resize({2, 9, 9, 21}, {30, 33}), true);
   check({OpType::Mul, {values(image), values({33})}, result()}, true);
   check({OpType::Concatenation, {values(image), values({1, 25, 30, 33})}, result()}, true);
+  check({OpType::Logistic, {values({7, 30'011}, 8)}, result(0.5f)}, true);
   check({OpType::Softmax, {values({500, 33})}, result(0.5f)}, true);
   Operation mean{OpType::Mean, {values({5, 30, 30, 33})}, result(1)};
   mean.parameters.axes = {1};

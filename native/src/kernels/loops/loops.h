@@ -168,6 +168,8 @@ struct Loops {
   void (*sum_pixels)(const Product&, uint32_t* sums);
   /// Fills `sums` with the sum of each channel's weights.
   void (*sum_weights)(const Product&, uint32_t* sums);
+  /// Replaces each byte with its entry among 256.
+  void (*look_up)(const uint8_t* table, const uint8_t* input, uint8_t* output, int count);
   /// Null unless the instruction set has masks for bytes.
   void (*strips)(const Strips&);
 };

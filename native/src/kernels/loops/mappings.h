@@ -58,6 +58,19 @@ NNCORE_LOOP void unary(const Mapping& mapping) {
   });
 }
 
+/// A layer may have a faster overload. `count` is at most a vector of bytes.
+template <typename Count>
+void look_up_block(const uint8_t* table, const uint8_t* input, uint8_t* output, Count count) {
+  NNCORE_UNROLLED
+  for (int i = 0; i < count; ++i) output[i] = table[input[i]];
+}
+
+NNCORE_LOOP void look_up(const uint8_t* table, const uint8_t* input, uint8_t* output, int total) {
+  in_blocks<kSize<Words>>(total, [&](int first, int count) {
+    look_up_block(table, input + first, output + first, count);
+  });
+}
+
 /// The function commutes, so only `b` ever needs to repeat.
 template <typename T, Floats (*function)(Floats, Floats)>
 NNCORE_LOOP void binary(const Mapping& mapping) {

@@ -43,6 +43,7 @@ constexpr Loops loops_named(const char* name, void (*strips)(const Strips&) = nu
           loops_for<uint8_t>(),
           sum_pixels<kTilePixels>,
           sum_weights,
+          look_up,
           strips};
 }
 

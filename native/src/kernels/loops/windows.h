@@ -25,18 +25,20 @@ class Total {
     if constexpr (kIsFloat<T>) {
       floats_ = floats_ + as<Floats>(load<Words>(data + first * kSize<T>, count * kSize<T>) & mask);
     } else {
-      steps_ += ((widen(load<Narrow>(data + first, count)) ^ decoder_.flip) - decoder_.zero) & mask;
+      bytes_ += (widen(load<Narrow>(data + first, count)) ^ decoder_.flip) & mask;
     }
   }
 
-  Floats divided_by(float count) const {
-    return (kIsFloat<T> ? floats_ : to_floats(steps_)) * splat(decoder_.scale / count);
+  /// The real sums times `share`, given how many values each lane has taken.
+  Floats scaled(Words counts, float share) const {
+    const Floats sums = kIsFloat<T> ? floats_ : to_floats(bytes_ - counts * decoder_.zero);
+    return sums * splat(decoder_.scale * share);
   }
 
  private:
   Decoder decoder_;
   Floats floats_ = splat(0);
-  Words steps_ = {};
+  Words bytes_ = {};
 };
 
 template <typename T>
@@ -45,10 +47,28 @@ NNCORE_LOOP void average(const Reduction& reduction) {
   const Writer<T> write(r.encoder);
   for (int x = 0; x < r.outputs; ++x) {
     const Reduction::Columns window = r.windows[x];
+    const int pixels = r.rows * window.count;
+    const float share = 1.0f / pixels;
+    const auto finish = [&](const Total<T>& total, int first, int count) {
+      write(r.output, x * r.channels + first, count, total.scaled(Words{} + pixels, share));
+    };
+    // One sum alone would wait on itself, and use only part of each cache line.
+    int done = 0;
+    for (; done + 4 * kLanes <= r.channels; done += 4 * kLanes) {
+      const Total<T> empty(r.decoder);
+      Total<T> totals[] = {empty, empty, empty, empty};
+      for_each_pixel(r, window, [&](const std::byte* pixel) {
+        NNCORE_UNROLLED
+        for (int v = 0; v < 4; ++v) totals[v].add(pixel, done + v * kLanes, kLanes);
+      });
+      NNCORE_UNROLLED
+      for (int v = 0; v < 4; ++v) finish(totals[v], done + v * kLanes, kLanes);
+    }
     in_blocks(r.channels, [&](int first, int count) {
+      if (first + count <= done) return;
       Total<T> total(r.decoder);
       for_each_pixel(r, window, [&](const std::byte* pixel) { total.add(pixel, first, count); });
-      write(r.output, x * r.channels + first, count, total.divided_by(r.rows * window.count));
+      finish(total, first, count);
     });
   }
 }
@@ -57,6 +77,10 @@ template <typename T>
 NNCORE_LOOP void average_all(const Reduction& reduction) {
   const Reduction r = reduction;
   const Writer<T> write(r.encoder);
+  Words per_pixel = {};  // How many of a pixel's values each lane takes.
+  in_blocks(r.channels, [&](int first, int count) {
+    per_pixel += new_lanes(first, count, Words{} + 1, Words{});
+  });
   for (int x = 0; x < r.outputs; ++x) {
     Total<T> total(r.decoder);
     for_each_pixel(r, r.windows[x], [&](const std::byte* pixel) {
@@ -64,7 +88,8 @@ NNCORE_LOOP void average_all(const Reduction& reduction) {
         total.add(pixel, first, count, new_lanes(first, count, ~Words{}, Words{}));
       });
     });
-    const Floats shares = total.divided_by(r.rows * r.windows[x].count * r.channels);
+    const int pixels = r.rows * r.windows[x].count;
+    const Floats shares = total.scaled(per_pixel * pixels, 1.0f / (pixels * r.channels));
     write(r.output, x, 1, splat(sum_of_lanes(shares)));
   }
 }

@@ -1,4 +1,6 @@
 // Operators that map or move values, one for one.
+#include <numeric>
+
 #include "base/buffer.h"
 #include "kernels/plans/plans.h"
 #include "ops/geometry.h"
@@ -115,6 +117,23 @@ Workload run_walks(const char* kernel, const Operation& op, const Machine& machi
                        });
 }
 
+/// A byte has so few values that `loop` need only run once on each.
+Workload plan_table(const char* kernel, const Operation& op, const Machine& machine,
+                    Walk::Loop loop) {
+  std::array<uint8_t, 256> bytes, table;
+  std::iota(bytes.begin(), bytes.end(), 0);
+  const StridedView all(bytes.data(), DataType::UInt8, {256});
+  Walk(loop, coding_of(op, op.input(), op.input()), all, all,
+       StridedView(table.data(), DataType::UInt8, {256}))
+      .run(0, 1);
+  const auto share = [table, input = op.input().data<uint8_t>(), output = op.output.data<uint8_t>(),
+                      look_up = machine.loops.look_up](int first, int end, std::byte*) {
+    look_up(table.data(), input + first, output + first, end - first);
+  };
+  return machine.split(kernel, op.output.elements(), machine.parts_for(op.output.elements()),
+                       share);
+}
+
 }  // namespace
 
 Workload plan_elementwise(const Operation& op, const Machine& machine) {
@@ -127,7 +146,10 @@ Workload plan_elementwise(const Operation& op, const Machine& machine) {
   };
   if (op.type == OpType::Add) return compute("add", loops.add);
   if (op.type == OpType::Mul) return compute("multiply", loops.multiply);
-  if (op.type == OpType::Logistic) return compute("logistic", loops.logistic);
+  if (op.type == OpType::Logistic) {
+    return is_quantized(a.type) ? plan_table("logistic table", op, machine, loops.logistic)
+                                : compute("logistic", loops.logistic);
+  }
   const StridedView place(op.output.data(), op.output.type, a.shape);
   return run_walks(op.type == OpType::Reshape ? "copy" : "convert", op, machine,
                    {transfer(op, machine, a, place)});

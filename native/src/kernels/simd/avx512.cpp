@@ -92,6 +92,18 @@ void store_narrow(std::byte* to, const Words (&words)[3], int last_count) {
   _mm512_mask_storeu_epi8(to, first_bits(2 * kLanes + last_count), all);
 }
 
+void look_up_block(const uint8_t* table, const uint8_t* input, uint8_t* output, int count) {
+  const uint64_t mask = ~uint64_t{0} >> (64 - count);
+  const __m512i indices = _mm512_maskz_loadu_epi8(mask, input);
+  const auto in_half = [&](const uint8_t* half) {
+    return _mm512_permutex2var_epi8(_mm512_loadu_si512(half), indices,
+                                    _mm512_loadu_si512(half + 64));
+  };
+  _mm512_mask_storeu_epi8(
+      output, mask,
+      _mm512_mask_blend_epi8(_mm512_movepi8_mask(indices), in_half(table), in_half(table + 128)));
+}
+
 template <typename V>
 V load_part(const std::byte* from, int bytes) {
   if constexpr (sizeof(V) == 16) {
