@@ -11,6 +11,7 @@ from statistics import median
 from buildkit.roots.host import distro_path
 
 BUILDKIT = (sys.executable, "-m", "buildkit")
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed copy has its bytecode
 JOBS = len(os.sched_getaffinity(0))
 
 

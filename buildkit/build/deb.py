@@ -4,7 +4,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 
 from buildkit.build.environment import FLAG_VARIABLES
-from buildkit.build.packager import Packager
+from buildkit.build.packager import Packager, Unchanged
 from buildkit.build.rooting import timeout_argument
 from buildkit.model.conditions import RELEASE
 from buildkit.render.debian import build_profile
@@ -48,10 +48,14 @@ class Deb(Packager):
         patched = (job.workspace.folder / "debian/patches/series").exists()
         return [["dpkg-source", "--before-build", "."]] * patched + [command]
 
-    def repack(self, env: dict[str, str], unchanged: set[str]) -> bool:
+    def repack(self, env: dict[str, str], same: Unchanged) -> bool:
         """The last run's stamp makes dh skip the build, so the tests can run beside its steps."""
-        job, kept = self.job, self.reused(unchanged)
+        job, kept = self.job, self.reused(same).packages
         *_, command = self.commands(env)
+        # Not DH_OPTIONS, with which dh would run even the steps that have nothing to do.
+        savings = {"DH_ARGS": " ".join(f"-N{name}" for name in sorted(kept))}
+        if same.linkage:
+            savings["MAKEFILES"] = self._reuse_dependencies(self._names - kept)
         for name in self._names - kept:
             for pattern in _PACKAGE_STATE:
                 for path in self.tree.glob(pattern.format(name)):
@@ -69,16 +73,28 @@ class Deb(Packager):
                     tests.append(pool.submit(job.execute, check, self.tree, env))
                 return stage
 
-            # Not DH_OPTIONS, with which dh would run even the steps that have nothing to do.
-            others = {"DH_ARGS": " ".join(f"-N{name}" for name in sorted(kept))}
-            packed = job.execute(command, self.tree, env | others, stage_of)
+            packed = job.execute(command, self.tree, env | savings, stage_of)
             if tests:
                 job.stage("test")
         return packed and all(test.result() for test in tests)
 
-    def reused(self, unchanged: set[str]) -> set[str]:
+    def reused(self, same: Unchanged) -> Unchanged:
         # Left with no package, dh would not even install, and nothing could be checked.
-        return unchanged - {min(unchanged)} if unchanged == self._names else unchanged
+        if same.packages == self._names:
+            return same._replace(packages=same.packages - {min(same.packages)})
+        return same
+
+    def _reuse_dependencies(self, names: set[str]) -> str:
+        """A makefile that puts the last results of dh_shlibdeps, the slowest step, in its place."""
+        rules = ["override_dh_shlibdeps:"]
+        for name in names:
+            lines = (self.tree / f"debian/{name}.substvars").read_text().splitlines(keepends=True)
+            (self.folder / f"{name}.shlibs").write_text(
+                "".join(n for n in lines if n.startswith("shlibs:"))
+            )
+            rules.append(f"\tcat ../{name}.shlibs >> debian/{name}.substvars")
+        (makefile := self.folder / "dependencies.mk").write_text("\n".join(rules) + "\n")
+        return str(self.job.root.path(makefile))
 
     @property
     def _names(self) -> set[str]:

@@ -3,10 +3,18 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from pathlib import Path
+from typing import NamedTuple
 
 from buildkit.build.job import Job
 from buildkit.model.versions import Version
 from buildkit.render.view import build_folder
+
+
+class Unchanged(NamedTuple):
+    """What an edit seems to have left as it was."""
+
+    packages: set[str]
+    linkage: bool  # the libraries and symbols that the binaries need and offer
 
 
 class Packager(ABC):
@@ -37,12 +45,12 @@ class Packager(ABC):
         return all(self.job.execute(c, self.tree, env, self.stage_of) for c in self.commands(env))
 
     @abstractmethod
-    def repack(self, env: dict[str, str], unchanged: set[str]) -> bool:
+    def repack(self, env: dict[str, str], same: Unchanged) -> bool:
         """Tests and packages a tree that is already compiled."""
 
-    def reused(self, unchanged: set[str]) -> set[str]:
-        """Those of the unchanged packages that `repack` takes from the last run."""
-        return set()
+    def reused(self, same: Unchanged) -> Unchanged:
+        """What `repack` takes from the last run."""
+        return Unchanged(set(), linkage=False)
 
     @abstractmethod
     def stage_of(self, line: str) -> str | None:

@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from buildkit.build.packager import Packager
+from buildkit.build.packager import Packager, Unchanged
 from buildkit.build.rooting import timeout_argument
 from buildkit.model.versions import HOST_SUFFIX
 from buildkit.render.rpm import bcond, spec_path
@@ -31,7 +31,7 @@ class Rpm(Packager):
         command += [f"--define={name} {value}" for name, value in self._macros().items()]
         return [[*command, spec_path(job.project)]]
 
-    def repack(self, env: dict[str, str], unchanged: set[str]) -> bool:
+    def repack(self, env: dict[str, str], same: Unchanged) -> bool:
         """rpmbuild makes all packages or none, but its %build can be left out."""
         (command,) = self.commands(env)
         command.insert(1, "--define=__spec_build_pre exit 0")

@@ -12,13 +12,19 @@ from typing import Any
 
 from buildkit.build import mesondir
 from buildkit.build.claims import Owners, check_claims
-from buildkit.build.packager import Packager
+from buildkit.build.packager import Packager, Unchanged
 from buildkit.build.warmth import WarmTree
 from buildkit.render.rpm import spec_path
+from buildkit.roots.host import distro_tool
 from buildkit.system.files import digest, walk
 
 # Steps whose commands say all: they read nothing that only the distro's tool would set.
 _PLAIN_STEP = re.compile(r"\[\d+/\d+\] (Compiling|Linking|Generating symbol file) |ninja: no work")
+# In readelf's output: a file's start, a library, or a symbol without its address and size.
+_LINKAGE = re.compile(
+    r"^(File): |\((NEEDED|SONAME)\)(.*)|^ *\d+: \w+ +\w+ (.*?) (?:\d+|([A-Z]{3})) (.*)",
+    re.MULTILINE,
+)
 
 
 def take_shortcut(packager: Packager, tree: WarmTree, env: Mapping[str, str]) -> bool | None:
@@ -35,28 +41,49 @@ def take_shortcut(packager: Packager, tree: WarmTree, env: Mapping[str, str]) ->
     if not job.execute(["ninja", "-v", f"-j{job.jobs}"], packager.build, env):
         return False
     tree.packed = {}
-    same = {
-        name: package["installed"]
-        for name, package in before.items()
+    packages, origins = before["packages"], _origins(packager)
+    untouched = {
+        name
+        for name, package in packages.items()
         if all(job.run.hashes.of(path) == sha for path, sha in package["origins"].items())
     }
-    if not packager.repack(dict(env), set(same)):
+    same = Unchanged(untouched, _linkage(origins) == before["linkage"])
+    if not packager.repack(dict(env), same):
         return False
-    owners = check_claims(job, packager.destdir)
-    reused = packager.reused(set(same))
-    return all(_installed(packager, owners[name]) == same[name] for name in reused) or None
+    after, reused = (
+        packed_state(packager, check_claims(job, packager.destdir)),
+        packager.reused(same),
+    )
+    right = [after["packages"][n]["installed"] == packages[n]["installed"] for n in reused.packages]
+    right += [after["linkage"] == before["linkage"]] * reused.linkage
+    return all(right) or None
 
 
 def packed_state(packager: Packager, owners: Owners) -> dict[str, Any]:
     """For each package, the files that it is made from and a hash of what they became."""
     job, origins = packager.job, _origins(packager)
-    return {
+    packages = {
         name: {
             "origins": {origins[f]: job.run.hashes.of(origins[f]) for f in files if f in origins},
             "installed": _installed(packager, files),
         }
         for name, files in owners.items()
     }
+    installed = {path: entry.path for path, entry in walk(packager.destdir, "/")}
+    return {"packages": packages, "linkage": _linkage(installed)}
+
+
+def _linkage(files: Mapping[str, str]) -> str:
+    """A hash of what decides library dependencies. `files` are by their installed paths."""
+    linked = {path: files[path] for path in sorted(files) if _is_executable(files[path])}
+    command = ["xargs", "--null", "readelf", "--wide", "--dynamic", "--dyn-syms"]
+    said = distro_tool(command, input="\0".join(linked.values()), check=False).stdout
+    return digest(repr([list(linked), _LINKAGE.findall(said)]))
+
+
+def _is_executable(file: str) -> bool:
+    """As all that a linker writes is, libraries included."""
+    return os.path.isfile(file) and not os.path.islink(file) and os.access(file, os.X_OK)
 
 
 def _origins(packager: Packager) -> dict[str, str]:

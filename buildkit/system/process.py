@@ -38,7 +38,7 @@ def capture(
     pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
     with _started(command, cwd, env, "", **pipes) as child:
         try:
-            raw = child.communicate(input.encode(), timeout)
+            raw = child.communicate(input.encode(errors="surrogateescape"), timeout)
         except subprocess.TimeoutExpired:
             raise Failure(f"{quote(command)} did not finish in {timeout} s") from None
     stdout, stderr = (output.decode(errors="surrogateescape") for output in raw)

@@ -8,7 +8,7 @@ import random
 import shutil
 
 import pytest
-from harness import DEB, Project, run
+from harness import DEB, Project, field, run
 
 pytestmark = pytest.mark.slow
 
@@ -173,6 +173,20 @@ def test_only_the_changed_deb_is_repacked(tiny):
     log = tiny.buildkit("package", "-t", "ubuntu", "-v").stderr
     assert "building package 'libtiny1'" in log and "building package 'tiny-tools'" not in log
     assert "meson setup" not in log and len(tiny.packages(DEB)) == 5
+
+
+def test_dependencies_are_computed_again_only_if_the_linkage_changed(tiny):
+    def package():
+        log = tiny.buildkit("package", "-t", "ubuntu", "-v").stderr
+        return " dh_shlibdeps" in log, field(tiny.packages(DEB)["libtiny1"], "Depends")
+
+    tiny.append("src/tiny.c", '#include <stdio.h>\nvoid tiny_say(void) { puts("hello"); }')
+    _, first = package()
+    function_body(tiny)
+    assert package() == (False, first) and "libc6" in first
+    tiny.edit("src/tiny.c", 'puts("hello")', "extern int gettid(void); gettid()")
+    computed, depends = package()
+    assert computed and depends == "libc6 (>= 2.30)"
 
 
 def test_a_wrong_guess_of_what_changed_is_caught(tiny, tmp_path):
