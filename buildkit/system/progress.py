@@ -41,7 +41,7 @@ class LiveProgress(Progress):
         with self._lock:
             live = self._live = self._live or _start()
             if job not in self._rows:
-                self._rows[job] = live.add_task(job, total=1, stage="")
+                self._rows[job] = live.add_task(job, total=1, stage="", step="")
             live.update(self._rows[job], completed=0, stage=name, step="")
 
     def step(self, job: str, done: int, total: int) -> None:
