@@ -70,8 +70,12 @@ class Rpm(Packager):
         if self.on_host:
             macros["host_suffix"] = HOST_SUFFIX
         binaries = any(not p.arch_independent for p in job.project.packages_for(job.variant))
-        if job.project.debug_packages and binaries and self._rpm_version() < (4, 20):
-            macros["install"] = _DEBUG_HOOK
+        if job.project.debug_packages and binaries:
+            # find-debuginfo has stripped already. In a path with a `+`, this script would go on to
+            # strip the debug files too.
+            macros["__brp_strip"] = "true"
+            if self._rpm_version() < (4, 20):
+                macros["install"] = _DEBUG_HOOK
         if job.is_cross:
             # The host's strip fails on foreign files, and still exits with 0.
             prefix = f"/usr/bin/{job.variant.arch.compiler_prefix}"

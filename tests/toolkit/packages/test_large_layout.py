@@ -1,7 +1,7 @@
 """A library with a dozen packages, optional back ends and names that differ by distro."""
 
 import pytest
-from harness import ARCH, DEB, RPM, Project, field, files_in, run
+from harness import ARCH, DEB, RPM, Project, field, files_in, run, unpack
 
 SPEC = "packaging/trainer.spec"
 
@@ -49,7 +49,7 @@ def test_a_features_build_dependency_follows_its_switch(trainer):
 
 
 @pytest.mark.slow
-def test_features_switch_packages_files_and_dependencies_together(trainer):
+def test_features_switch_packages_files_and_dependencies_together(trainer, tmp_path):
     trainer.buildkit("package", "--with", "opencl", "--without", "tflite")
     debs, rpms = (trainer.packages(f"{variant}+opencl+notflite") for variant in (DEB, RPM))
     for packages in (debs, rpms):
@@ -63,3 +63,5 @@ def test_features_switch_packages_files_and_dependencies_together(trainer):
     for dev in (debs["libtrainer-dev"], rpms["trainer-devel"]):
         assert f"/usr/include/trainer/{header}" in files_in(dev)
     assert "libtrainer (= " in field(debs["trainer-examples"], "Depends")
+    debug = next(unpack([rpms["trainer-debuginfo"]], tmp_path / "debug").rglob("libopencl*.debug"))
+    assert ".debug_info" in run("readelf", "--sections", debug).stdout
