@@ -3,6 +3,7 @@
 import argparse
 import tempfile
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import projects
@@ -24,17 +25,18 @@ CASES = {
 }
 
 
+def time_case(prepare: Callable[[Contender], None], contender: Contender) -> float:
+    prepare(contender)
+    return seconds(contender.package)
+
+
 def compare(name: str, home: Path, rounds: int, cold_rounds: int) -> None:
     sample = SAMPLES[name](home / "sample")
     kinds: list[type[Contender]] = [DistroTools, Buildkit]
     kinds += [CPack] * (sample.folder / "CMakeLists.txt").exists()
     contenders = {kind.__name__: kind(sample, home / kind.__name__) for kind in kinds}
     for case, prepare in CASES.items():
-
-        def timer(one: Contender, first: Callable[[Contender], None]) -> Callable[[], float]:
-            return lambda: (first(one), seconds(one.package))[1]
-
-        timers = {kind: timer(contender, prepare) for kind, contender in contenders.items()}
+        timers = {kind: partial(time_case, prepare, one) for kind, one in contenders.items()}
         taken = interleaved(timers, cold_rounds if case == "Cold" else rounds)
         ours, theirs = taken["Buildkit"], taken["DistroTools"]
         cpack = f"{taken['CPack']:.1f}" if "CPack" in taken else "-"

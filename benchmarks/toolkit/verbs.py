@@ -90,7 +90,7 @@ def _on_tree(folder: Path, files: int, rounds: int) -> dict[str, float]:
         "bare `meson test`": bench.tool([meson, "test", "-C", build]),
         "`package`, one edit": bench.timer("package", before=edit),
         "`package`, no change": bench.timer("package"),
-        "`build`, one edit": bench.timer("build"),
+        "`build`, one edit": bench.timer("build"),  # the edit that `package` has just seen
         "`render --check`": bench.timer("render", "--check"),
         "`show`": bench.timer("show"),
         "`doctor`": bench.timer("doctor"),
