@@ -90,10 +90,9 @@ def test_after_a_full_disk_the_next_run_gives_the_right_packages(tiny, right, tm
     edit(dated(tiny))
     (tmp_path / "disk").mkdir()
     script = """
-        mount -t tmpfs -o size=100m none disk
+        mount -t tmpfs -o size=50m none disk
         cp -a tiny disk && cd disk/tiny
-        head -c 50m /dev/zero > ../ballast
-        mount -o remount,size=$(($(df -k --output=used . | tail -1) + ${0%k}))k ..
+        fallocate --length $(($(df -k --output=avail . | tail -1) - ${0%k}))K ../ballast
         "$@" package && exit 9
         rm ../ballast
         "$@" package
