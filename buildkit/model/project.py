@@ -82,14 +82,12 @@ class Package(NamedTuple):
         return installed + [file.rpartition("/")[2] for file in self.unit_files]
 
     @property
-    def holds_library(self) -> bool:
-        return self.role not in ("dev", "static") and any(
-            path.folder == "libdir"
-            and "/" not in path.rest
-            and (".so" in path.rest or path.rest.endswith("*"))
-            for rule in self.files
-            for path in rule.value
-        )
+    def libraries(self) -> list[str]:
+        """The globs that can bring a library for the loader to find."""
+        paths = (path for rule in self.files for path in rule.value if path.folder == "libdir")
+        names = [path.rest for path in paths if "/" not in path.rest]
+        shared = [name for name in names if ".so" in name or name.endswith("*")]
+        return [] if self.role in ("dev", "static") else shared
 
 
 class Skip(NamedTuple):

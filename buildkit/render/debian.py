@@ -68,6 +68,10 @@ class DebianView(View):
             name = self.name(package)
             lists[f"{name}.install"] = self._install_lines(package)
             lists[f"{name}.links"] = self._links(package, self._config_layout) * (self.compat >= 13)
+            # dh_makeshlibs sets this trigger only for a library whose name has a version.
+            bare = all(glob.endswith(".so") for glob in package.libraries) and not package.soversion
+            if package.libraries and bare:
+                lists[f"{name}.triggers"] = ["activate-noawait ldconfig"]
             for key, text in package.scripts.items():
                 script, test = _SCRIPTS[key]
                 yield f"debian/{name}.{script}", "debian/script.j2", {"text": text, "test": test}

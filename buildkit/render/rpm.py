@@ -184,7 +184,7 @@ class RpmView(View):
             command = f"systemctl {verb} {' '.join(package.units)} >/dev/null 2>&1 || :"
             return [f"if {test}; then\n    {command}\nfi"] if package.units else []
 
-        ldconfig = ["/sbin/ldconfig"] * package.holds_library
+        ldconfig = ["/sbin/ldconfig"] * bool(package.libraries)
         first, removal, upgrade = '[ "$1" -eq 1 ]', '[ "$1" -eq 0 ]', '[ "$1" -ge 1 ]'
         reload = ["systemctl daemon-reload >/dev/null 2>&1 || :"] * bool(package.units)
         sections = {

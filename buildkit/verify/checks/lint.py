@@ -30,6 +30,8 @@ _OVERRIDES = tuple(Acceptance(*row) for row in (
     ("rpmlint/no-documentation", "*", "Tizen's images carry no documentation"),
     ("rpmlint/no-manual-page-for-binary", "*", "Tizen's images carry no manual pages"),
     ("rpmlint/no-dependency-on", "*: locales-*", "a name's ending such as -doc is no language"),
+    ("rpmlint/no-binary", "*", "a dev or meta package's paths and pins differ by architecture"),
+    ("rpmlint/static-library-without-debuginfo", "*", "rpm itself strips static libraries"),
     ("rpmlint/no-major-in-name", "*", _ONE_VERSION),
     ("rpmlint/shlib-policy-name-error", "*", _ONE_VERSION),
     ("rpmlint/outside-libdir-files", "*", _ONE_VERSION),

@@ -72,3 +72,8 @@ def test_armv7l_has_each_formats_own_name_and_dependencies(matrix):
 
 def test_the_test_verb_runs_under_qemu_too(matrix):
     assert "1 passed, 1 skipped" in matrix[0].buildkit("test", "--arch", "armhf").stdout
+
+
+def test_verify_passes_32_bit_packages(matrix):
+    report = matrix[0].json("verify", "--arch", "armhf", "--only", "lintian,rpmlint,elf,parity")
+    assert {check["status"] for check in report["checks"]} == {"passed"}

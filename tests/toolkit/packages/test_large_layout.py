@@ -65,3 +65,5 @@ def test_features_switch_packages_files_and_dependencies_together(trainer, tmp_p
     assert "libtrainer (= " in field(debs["trainer-examples"], "Depends")
     debug = next(unpack([rpms["trainer-debuginfo"]], tmp_path / "debug").rglob("libopencl*.debug"))
     assert ".debug_info" in run("readelf", "--sections", debug).stdout
+    triggers = run("dpkg-deb", "--info", debs["libtrainer"], "triggers").stdout
+    assert triggers.count("activate-noawait ldconfig") == 1
