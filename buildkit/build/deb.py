@@ -57,9 +57,8 @@ class Deb(Packager):
         if same.linkage:
             savings["MAKEFILES"] = self._reuse_dependencies(self._names - kept)
         for name in self._names - kept:
-            for pattern in _PACKAGE_STATE:
-                for path in self.tree.glob(pattern.format(name)):
-                    remove(path)
+            for path in _PACKAGE_STATE:
+                remove(self.tree / path.format(name))
         for file in self.output.iterdir():
             if _name_of(file).removesuffix("-dbgsym") in kept:
                 file.rename(self.folder / file.name)

@@ -23,7 +23,8 @@ def project_values(project: Project) -> Values:
     plain = "name summary description license license-file copyright homepage maintainer source"
     plain += " version-file section debug-packages templates"
     own = {name: getattr(project, name.replace("-", "_")) for name in plain.split()}
-    own |= dict(zip(("version", "revision", "epoch"), project.version, strict=False))
+    version = project.version
+    own |= {"version": version.written, "revision": version.revision, "epoch": version.epoch}
     values = _keyed(project, "project", {name: value for name, value in own.items() if value != ""})
     for name, target in project.targets.items():
         facts = {"distro": target.distro_name, "release": target.release}

@@ -18,9 +18,9 @@ from buildkit.render import changelog
 from buildkit.roots.host import sorts_below
 from buildkit.system import process, ui
 from buildkit.system.files import write_atomically
-from buildkit.system.inputs import CONFIG, Inputs
+from buildkit.system.inputs import CONFIG, plain_text
 from buildkit.workspace import sync
-from buildkit.workspace.workspace import Workspace, compile_workspace
+from buildkit.workspace.workspace import Workspace, as_if_written
 
 _BOM = "\ufeff"
 _OTHER_LINE_END = re.compile(r"\r\n?")
@@ -46,9 +46,8 @@ def plan_bump(workspace: Workspace, step: str) -> Bump:
     entry, text = _changelog(workspace, history, version)
     texts = {CONFIG: _config(folder, project.version, version), changelog.PATH: text}
     texts |= _meson_build(workspace, version)
-    inputs = Inputs(folder)
-    inputs.texts |= {p: _plain(t) for p, t in texts.items()}
-    return Bump(version, entry, texts, compile_workspace(inputs))
+    bumped = as_if_written(folder, {path: plain_text(text) for path, text in texts.items()})
+    return Bump(version, entry, texts, bumped)
 
 
 def apply_bump(bump: Bump) -> list[str]:
@@ -67,13 +66,9 @@ def _read(file: Path) -> str:
     return file.read_bytes().decode(errors="surrogateescape")
 
 
-def _plain(text: str) -> str:
-    return _OTHER_LINE_END.sub("\n", text.removeprefix(_BOM))
-
-
 def _config(folder: Path, old: Version, new: Version) -> str:
     text = _read(folder / CONFIG)
-    document = tomlkit.parse(_plain(text))
+    document = tomlkit.parse(plain_text(text))
     table = document["project"]
     assert isinstance(table, dict)
     if new.written != old.written:

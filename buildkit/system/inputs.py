@@ -9,6 +9,11 @@ CONFIG = "buildkit.toml"
 SIZE_LIMIT = 2_000_000
 
 
+def plain_text(text: str) -> str:
+    """As `Inputs` reads it: without a byte-order mark, and with plain line ends."""
+    return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+
+
 class Inputs:
     def __init__(self, folder: Path) -> None:
         self.folder = folder

@@ -12,6 +12,7 @@ from typing import Literal, NamedTuple
 from buildkit.errors import StaleFiles, UsageError
 from buildkit.render.view import TEST_RUNNER
 from buildkit.system.files import digest, ignored_folder, locked, write_atomically
+from buildkit.system.inputs import plain_text
 from buildkit.workspace.workspace import WORK, Workspace
 
 RECORD = "buildkit.lock"
@@ -145,7 +146,7 @@ def _changelog_change(workspace: Workspace) -> list[Change]:
     old = _read(workspace.folder, CHANGELOG)
     if old is None:
         return [Change(CHANGELOG, "missing", "", workspace.changelog)]
-    history = old.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+    history = plain_text(old)
     if history == workspace.changelog:
         return []
     if history.strip() and not workspace.changelog.endswith(history):

@@ -6,6 +6,7 @@ import os
 import pickle
 import shutil
 import sys
+from collections.abc import Mapping
 from datetime import datetime, timezone
 from pathlib import Path
 from typing import NamedTuple
@@ -92,6 +93,13 @@ def compile_workspace(inputs: Inputs, snapshot: str = "") -> Workspace:
     renderer = Renderer(project, inputs, text)
     date = int(renderer.changelog[0].date.timestamp())
     return Workspace(inputs.folder, project, text, date, renderer.by_target())
+
+
+def as_if_written(folder: Path, files: Mapping[str, str]) -> Workspace:
+    """The project as it would render with these files, none of which is written."""
+    inputs = Inputs(folder)
+    inputs.texts |= files
+    return compile_workspace(inputs)
 
 
 def _first_date(folder: Path) -> datetime:

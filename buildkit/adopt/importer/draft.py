@@ -3,7 +3,6 @@
 import posixpath
 from typing import NamedTuple
 
-from buildkit.adopt.drafting import as_if_written
 from buildkit.adopt.importer.changelog import history_files
 from buildkit.adopt.importer.context import Context
 from buildkit.adopt.importer.dependencies import write_build_deps
@@ -15,6 +14,7 @@ from buildkit.adopt.importer.remarks import Remark
 from buildkit.adopt.legacy.survey import Survey
 from buildkit.errors import UsageError
 from buildkit.system.inputs import CONFIG
+from buildkit.workspace.workspace import as_if_written
 
 
 class Draft(NamedTuple):

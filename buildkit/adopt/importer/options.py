@@ -5,6 +5,7 @@ from typing import Any
 from buildkit.adopt.document import Path
 from buildkit.adopt.importer.conditions import Point, Term, conditional, learn
 from buildkit.adopt.importer.context import Context
+from buildkit.adopt.legacy.meson_call import PACKAGED
 from buildkit.adopt.legacy.model import SIDES
 from buildkit.facts import meson
 from buildkit.facts.distros import Format
@@ -13,7 +14,6 @@ from buildkit.model.paths import InstallPath
 from buildkit.model.project import OptionValue
 
 _COMMON: Path = ("meson", "options")
-_RENDERED = {"buildtype": "plain", "prefix": "/usr", "wrap_mode": "nodownload"}
 _OUTCOMES = {
     "opposite-switch": "both are kept, and one must be wrong",
     "switch-differs": "both are kept",
@@ -51,7 +51,7 @@ def write_options(context: Context) -> None:
                 home = context.table_of(switch), ("options", name)
             context.mark(*home, finding, _OUTCOMES[finding.code])
     for side in context.survey.sides.values():
-        for name, value in _RENDERED.items():
+        for name, value in PACKAGED.items():
             if name not in side.usual.setup.options:
                 message = f"meson's default for {name}, which the rendered files set to {value}"
                 context.document.leave_out(message, side.place_of_option(name))
@@ -64,7 +64,7 @@ def _problem(context: Context, name: str, point: Point) -> str:
     if text is None:
         return ""
     if name in meson.OPTIMISATION_OPTIONS | meson.FIXED_OPTIONS:
-        return f"-D{name}={text}, which the rendered files decide" * (text != _RENDERED.get(name))
+        return f"-D{name}={text}, which the rendered files decide" * (text != PACKAGED.get(name))
     if not project.knows(name):
         return f"-D{name}, which meson does not declare"
     if "%{" in text:

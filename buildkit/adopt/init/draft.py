@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from buildkit.adopt.document import Document
-from buildkit.adopt.drafting import as_if_written
 from buildkit.adopt.init.identity import identity
 from buildkit.adopt.init.requirements import Requirements
 from buildkit.adopt.init.splitting import Split, Table
@@ -18,6 +17,7 @@ from buildkit.render.escape import toml
 from buildkit.roots.host import host_arch
 from buildkit.system.inputs import CONFIG
 from buildkit.workspace.sync import plan
+from buildkit.workspace.workspace import as_if_written
 
 _USUAL_ARCHES = [ARCHES[name] for name in ("x86_64", "aarch64", "armv7l")]
 _OFF = (False, "disabled")

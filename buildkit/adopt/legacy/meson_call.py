@@ -7,12 +7,12 @@ from collections.abc import Iterator, Sequence
 from buildkit.adopt.legacy.model import Refused, Setup
 from buildkit.adopt.legacy.sandbox import COPY, Call, Ran
 
-_PACKAGED = {"buildtype": "plain", "prefix": "/usr", "wrap_mode": "nodownload"}
+PACKAGED = {"buildtype": "plain", "prefix": "/usr", "wrap_mode": "nodownload"}
 # What dh_auto_configure and %meson add. The other folders that they name are meson's defaults.
 _ADDED = {
     "meson": {},
-    "dh_auto_configure": _PACKAGED,
-    "rpm_meson": {**_PACKAGED, "auto_features": "enabled"},
+    "dh_auto_configure": PACKAGED,
+    "rpm_meson": {**PACKAGED, "auto_features": "enabled"},
 }
 _FLAGS = {"debug", "errorlogs", "prefer_static", "stdsplit", "strip", "werror", "vsenv"}
 _COMMAND_FLAGS = {"wipe", "reconfigure", "clearcache", "fatal_meson_warnings", "version", "help"}
