@@ -6,10 +6,10 @@ from pathlib import Path
 
 from buildkit.build.job import Job
 from buildkit.errors import Failure
+from buildkit.formats.rpm.view import as_packaged
 from buildkit.model.conditions import holding
 from buildkit.model.paths import InstallPath, Layout
 from buildkit.model.project import Package
-from buildkit.render.rpm import as_packaged
 from buildkit.system.files import walk
 
 Owners = dict[str, list[str]]  # each package's name, with its installed files

@@ -6,8 +6,8 @@ from pathlib import Path
 from buildkit.build.environment import FLAG_VARIABLES
 from buildkit.build.packager import Packager, Unchanged
 from buildkit.build.rooting import timeout_argument
+from buildkit.formats.deb.view import build_profile
 from buildkit.model.conditions import RELEASE
-from buildkit.render.debian import build_profile
 from buildkit.system.files import remove
 
 _STAGES = {

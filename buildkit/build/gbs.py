@@ -9,7 +9,7 @@ from buildkit.build.job import Job
 from buildkit.build.rooting import timeout_argument
 from buildkit.build.rpm import Rpm, rpm_names
 from buildkit.errors import MissingTool
-from buildkit.render.rpm import bcond
+from buildkit.formats.rpm.view import bcond
 from buildkit.roots.host import distro_path
 from buildkit.system.files import cache_folder, locked, remove
 

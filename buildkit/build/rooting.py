@@ -7,9 +7,9 @@ from buildkit.build.environment import ccache_folder
 from buildkit.build.job import Job
 from buildkit.errors import UsageError
 from buildkit.facts.tools import TOOLS
+from buildkit.formats.deb.view import clauses, tool_dependencies
 from buildkit.model.conditions import Variant, holding
 from buildkit.model.project import Project
-from buildkit.render.debian import clauses, tool_dependencies
 from buildkit.roots.bootstrap import Recipe, ensure_root, read_keys
 from buildkit.roots.host import host_arch, host_target, require_tools
 from buildkit.roots.sandbox import EMULATOR, Sandbox

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from buildkit.build.packager import Packager, Unchanged
 from buildkit.build.rooting import timeout_argument
+from buildkit.formats.rpm.view import bcond, spec_path
 from buildkit.model.versions import HOST_SUFFIX
-from buildkit.render.rpm import bcond, spec_path
 
 _STAGES = {"%build": "configure", "%install": "install", "%check": "test"}
 _CFLAGS = "-g -O2 -fstack-protector-strong -Wformat -Werror=format-security -D_FORTIFY_SOURCE=2"

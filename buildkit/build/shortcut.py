@@ -14,7 +14,7 @@ from buildkit.build import mesondir
 from buildkit.build.claims import Owners, check_claims
 from buildkit.build.packager import Packager, Unchanged
 from buildkit.build.warmth import WarmTree
-from buildkit.render.rpm import spec_path
+from buildkit.formats.rpm.view import spec_path
 from buildkit.roots.host import distro_tool
 from buildkit.system.files import digest, walk
 

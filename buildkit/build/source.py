@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 from buildkit.build import dist
 from buildkit.build.rpm import REPRODUCIBLE
+from buildkit.formats.rpm.view import spec_path
 from buildkit.model.conditions import Target
 from buildkit.model.results import Artifact
 from buildkit.render import changelog
-from buildkit.render.rpm import spec_path
 from buildkit.roots.host import distro_tool
 from buildkit.system.files import file_digest, locked
 from buildkit.system.inputs import CONFIG

@@ -208,7 +208,7 @@ class Project(NamedTuple):
                 commands.append(If(f"mkdir -p {folder} && {action} {folder}", item.when))
         return commands
 
-    def first_target(self, format: Format) -> Target | None:
+    def first_target(self, format: str) -> Target | None:
         """The target whose files are committed."""
         return next((target for target in self.targets.values() if target.format == format), None)
 

@@ -2,19 +2,17 @@
 
 import json
 import posixpath
+from collections.abc import Mapping
 from typing import Any
 
 import jinja2
 
 from buildkit.errors import ConfigError, UsageError, nearest
-from buildkit.facts.distros import FORMATS
 from buildkit.model.conditions import Target, Variant
 from buildkit.model.project import Project
 from buildkit.model.versions import profile_suffix
 from buildkit.render import TEMPLATES, changelog, escape
-from buildkit.render.debian import DebianView, common_licenses
-from buildkit.render.rpm import RpmView, bcond
-from buildkit.render.view import TEST_RUNNER
+from buildkit.render.view import TEST_RUNNER, View
 from buildkit.system.inputs import Inputs
 
 HEADER = "Rendered by buildkit from buildkit.toml. Edit that file, then run: buildkit render"
@@ -22,8 +20,11 @@ _BUILT_IN = "buildkit/"
 
 
 class Renderer:
-    def __init__(self, project: Project, inputs: Inputs, changelog_text: str) -> None:
-        self.project, self.inputs = project, inputs
+    def __init__(
+        self, project: Project, inputs: Inputs, changelog_text: str, views: Mapping[str, type[View]]
+    ) -> None:
+        """`views` has one for each format."""
+        self.project, self.inputs, self.views = project, inputs, views
         self.changelog = changelog.parse(changelog_text)
         self.jinja = jinja2.Environment(
             loader=jinja2.FunctionLoader(self._source),
@@ -33,7 +34,7 @@ class Renderer:
             keep_trailing_newline=True,
         )
         escapers = {name: item for name, item in vars(escape).items() if callable(item)}
-        helpers = (bcond, common_licenses, profile_suffix)
+        helpers = (profile_suffix, *(helper for view in views.values() for helper in view.filters))
         self.jinja.filters.update(escapers, **{helper.__name__: helper for helper in helpers})
         self.jinja.globals.update(project=project, header=HEADER)
         self._check_overrides()
@@ -42,7 +43,7 @@ class Renderer:
         """For each target, all rendered files as its packages are built from them."""
         own = {name: self._packaging(target) for name, target in self.project.targets.items()}
         shared = self._shared()
-        firsts = [first for format in FORMATS if (first := self.project.first_target(format))]
+        firsts = [first for format in self.views if (first := self.project.first_target(format))]
         rendered = {}
         for name, target in self.project.targets.items():
             others = (own[first.name] for first in firsts if first.format != target.format)
@@ -63,11 +64,7 @@ class Renderer:
         }
 
     def _packaging(self, target: Target) -> dict[str, str]:
-        view: DebianView | RpmView
-        if target.format == "deb":
-            view = DebianView(self.project, target)
-        else:
-            view = RpmView(self.project, target, self.changelog)
+        view = self.views[target.format](self.project, target, self.changelog)
         return {
             path: self._fill(template, view=view, target=target, **values)
             for path, template, values in view.files()

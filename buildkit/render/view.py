@@ -2,12 +2,13 @@
 
 import itertools
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import TypeVar
 
 from buildkit.model.conditions import ALWAYS, If, Target, When, within
 from buildkit.model.project import Package, Project
+from buildkit.render.changelog import Entry
 from buildkit.render.options import option_table
 
 T = TypeVar("T")
@@ -25,8 +26,11 @@ def meson_test_arguments(project: Project) -> list[str]:
 
 
 class View(ABC):
-    def __init__(self, project: Project, target: Target) -> None:
-        self.project, self.target = project, target
+    closer: str
+    filters: tuple[Callable[[str], object], ...]  # for the templates, under their own names
+
+    def __init__(self, project: Project, target: Target, history: Sequence[Entry]) -> None:
+        self.project, self.target, self.history = project, target, history
         self.build_folder = build_folder(target)
         self.options = option_table(project, target)
         self.packages = [
@@ -36,14 +40,16 @@ class View(ABC):
         ]
 
     @abstractmethod
+    def files(self) -> Iterator[tuple[str, str, Mapping[str, object]]]:
+        """Each file's path, its template and what that is given."""
+
+    @abstractmethod
     def openers(self, when: When) -> list[str]:
         """The lines that open a condition; each is closed by `self.closer`."""
 
     @abstractmethod
     def word(self, text: str) -> str:
         """One argument of a shell command in this format's file."""
-
-    closer: str
 
     def words(self, texts: Iterable[str], separator: str = " ") -> str:
         return separator.join(map(self.word, texts))

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from subprocess import CompletedProcess
 
 from buildkit.build.rooting import build_dependencies, root_recipe
+from buildkit.formats.deb.view import clauses
 from buildkit.model.conditions import holding
-from buildkit.render.debian import clauses
 from buildkit.roots.bootstrap import Recipe, ensure_root
 from buildkit.roots.host import installed_packages
 from buildkit.system import ui

@@ -79,6 +79,8 @@ def open_workspace(folder: Path | None = None) -> Workspace:
 def compile_workspace(inputs: Inputs, snapshot: str = "") -> Workspace:
     """`snapshot` is the packages' version in place of the config's. meson keeps the config's."""
     from buildkit.config.load import parse_config
+    from buildkit.formats.deb.view import DebianView
+    from buildkit.formats.rpm.view import RpmView
     from buildkit.render import changelog
     from buildkit.render.engine import Renderer
     from buildkit.resolve.project import resolve
@@ -90,7 +92,7 @@ def compile_workspace(inputs: Inputs, snapshot: str = "") -> Workspace:
     if snapshot:
         project = project._replace(version=project.version._replace(snapshot=snapshot))
         text = changelog.with_version(text, project.version.full)
-    renderer = Renderer(project, inputs, text)
+    renderer = Renderer(project, inputs, text, {"deb": DebianView, "rpm": RpmView})
     date = int(renderer.changelog[0].date.timestamp())
     return Workspace(inputs.folder, project, text, date, renderer.by_target())
 
@@ -116,5 +118,5 @@ def _first_date(folder: Path) -> datetime:
 @functools.cache
 def toolkit_digest() -> str:
     """Changes with buildkit's own code and templates, also in an editable install."""
-    files = [*Path(__file__).parent.parent.glob("*/*.py"), *TEMPLATES.glob("*/*.j2")]
+    files = [*Path(__file__).parent.parent.glob("**/*.py"), *TEMPLATES.glob("*/*.j2")]
     return digest(b"".join(file.read_bytes() for file in sorted([*files, *TEMPLATES.glob("*.py")])))

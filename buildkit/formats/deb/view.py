@@ -3,7 +3,7 @@
 import itertools
 import posixpath
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 from buildkit.facts.arches import ARCHES
@@ -11,6 +11,7 @@ from buildkit.model.conditions import ALWAYS, RELEASE, If, Target, When
 from buildkit.model.paths import FileRule, InstallPath, Layout
 from buildkit.model.project import Dependency, Package, Project, Requirement
 from buildkit.render import escape
+from buildkit.render.changelog import Entry
 from buildkit.render.view import View
 
 _OPERATORS = {"<": "<<", ">": ">>"}
@@ -46,11 +47,18 @@ def compat(target: Target) -> int:
     return 13 if target.is_at_least(target.distro.compat_13_since) else 12
 
 
+def common_licenses(expression: str) -> list[str]:
+    """Debian refers to these in /usr/share/common-licenses instead of repeating them."""
+    pattern = r"\b(Apache-2\.0|MPL-(?:1\.1|2\.0)|CC0-1\.0|LGPL-2\.1|L?GPL-[23]|GFDL-1\.[23])"
+    return list(dict.fromkeys(re.findall(pattern, expression)))
+
+
 class DebianView(View):
     closer = "endif"
+    filters = (common_licenses,)
 
-    def __init__(self, project: Project, target: Target) -> None:
-        super().__init__(project, target)
+    def __init__(self, project: Project, target: Target, history: Sequence[Entry]) -> None:
+        super().__init__(project, target, history)
         self.compat = compat(target)
         # debhelper substitutes variables in its config files from compat 13 on.
         multiarch = "${DEB_HOST_MULTIARCH}" if self.compat >= 13 else "*-linux-gnu*"
@@ -58,7 +66,6 @@ class DebianView(View):
         self._rules_layout = Layout.debian(target, "$(DEB_HOST_MULTIARCH)")
 
     def files(self) -> Iterator[tuple[str, str, dict[str, object]]]:
-        """Each file's path, its template and what that is given."""
         for name in ("control", "rules", "copyright", "source/format"):
             yield f"debian/{name}", f"debian/{posixpath.basename(name)}.j2", {}
         lists = {
@@ -224,9 +231,3 @@ class DebianView(View):
                 links = self._links(package, self._rules_layout)
                 commands += [If(f"dh_link -p{name} {link}", package.when) for link in links]
         return commands
-
-
-def common_licenses(expression: str) -> list[str]:
-    """Debian refers to these in /usr/share/common-licenses instead of repeating them."""
-    pattern = r"\b(Apache-2\.0|MPL-(?:1\.1|2\.0)|CC0-1\.0|LGPL-2\.1|L?GPL-[23]|GFDL-1\.[23])"
-    return list(dict.fromkeys(re.findall(pattern, expression)))

@@ -1,7 +1,7 @@
 """The spec and its Smack manifest, for one target."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from email.utils import format_datetime
 
 from buildkit.facts.arches import ARCHES
@@ -40,10 +40,10 @@ def as_packaged(path: InstallPath) -> InstallPath:
 
 class RpmView(View):
     closer = "%endif"
+    filters = (bcond,)
 
-    def __init__(self, project: Project, target: Target, changelog: list[Entry]) -> None:
-        super().__init__(project, target)
-        self._changelog = changelog
+    def __init__(self, project: Project, target: Target, history: Sequence[Entry]) -> None:
+        super().__init__(project, target, history)
         self.main = next((p for p in self.packages if self.name(p) == project.name), None)
         self.all_noarch = all(package.arch_independent for package in self.packages)
         self.license_file = project.license_file or "packaging/copyright"
@@ -199,8 +199,8 @@ class RpmView(View):
         return {name: "\n".join(parts) for name, parts in sections.items() if parts}
 
     def changelog(self) -> Iterator[str]:
-        newest = self._changelog[0].date.date()
-        for entry in self._changelog:
+        newest = self.history[0].date.date()
+        for entry in self.history:
             # rpm refuses entries out of order, which dpkg allows.
             newest = min(newest, entry.date.date())
             date = entry.date.replace(newest.year, newest.month, newest.day)

@@ -1,0 +1,1 @@
+"""debs, by dpkg-buildpackage and debhelper."""

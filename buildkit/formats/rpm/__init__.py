@@ -1,0 +1,1 @@
+"""rpms, by rpmbuild or gbs."""
