@@ -1,17 +1,14 @@
 # Rendered by buildkit from buildkit.toml. Edit that file, then run: buildkit render
 
 # Choose a profile with --define 'build_profile <name>'. The default is release.
-%if "%{?unit_test}" == "1"
-%if "%{?build_profile}" != "" && "%{?build_profile}" != "ci"
-%{error:two profiles at once: %{build_profile} and ci}
-%endif
+%if "%{?unit_test}" == "1" && "%{?build_profile}" == ""
 %global build_profile ci
-%endif
-%if "%{?unit_test}" != "" && "%{?unit_test}" != "0" && "%{?unit_test}" != "1"
-%{error:unit_test must be 0 or 1}
 %endif
 %if "%{?build_profile}" == ""
 %global build_profile release
+%endif
+%if "%{?unit_test}" != "" && "%{?unit_test}" != "0" && "%{?unit_test} %{build_profile}" != "1 ci"
+%{error:unit_test must be 0 or 1, and 1 means ci: there cannot be two profiles at once}
 %endif
 %if "%{build_profile}" != "release" && "%{build_profile}" != "ci"
 %{error:unknown build profile %{build_profile}; the profiles are: release ci}
@@ -24,6 +21,7 @@
 
 Name:           nncore
 Version:        0.1.0
+# A build outside the distro defines host_suffix, so that its packages sort below the real ones.
 Release:        1%{?host_suffix}%{?profile_suffix}
 Summary:        Small neural network runtime - shared library
 License:        Apache-2.0
@@ -78,6 +76,7 @@ set -- \
     -Dreduce-tolerance=false \
     -Denable-logging=true
 %endif
+# A cross build defines meson_cross_file.
 LC_ALL=C.UTF-8 meson setup obj-rpm native --buildtype=plain --wrap-mode=nodownload \
     --prefix=%{_prefix} --libdir=%{_libdir} --libexecdir=%{_libexecdir} \
     --sysconfdir=%{_sysconfdir} --localstatedir=%{_localstatedir} \
@@ -87,7 +86,17 @@ ninja -C obj-rpm -v %{?_smp_mflags}
 %install
 DESTDIR=%{buildroot} meson install -C obj-rpm --no-rebuild
 
+# rpm refuses a pattern that matches nothing, so list only those that match.
+matching() {
+    for pattern; do
+        if ls -d %{buildroot}$pattern >/dev/null 2>&1; then echo "$pattern"; fi
+    done
+}
+matching '%{_libdir}/lib*.so' '%{_libdir}/lib*.a' '%{_libdir}/pkgconfig/*.pc' > obj-rpm/dev.files
+matching '%{_bindir}/*' '%{_mandir}/man1/*' > obj-rpm/tools.files
+
 %check
+# Define meson_test_args to add arguments, such as a longer timeout under an emulator.
 meson test -C obj-rpm --print-errorlogs %{?meson_test_args}
 
 %post -p /sbin/ldconfig
@@ -99,16 +108,14 @@ meson test -C obj-rpm --print-errorlogs %{?meson_test_args}
 %license LICENSE
 %{_libdir}/lib*.so.*
 
-%files devel
+%files devel -f obj-rpm/dev.files
 %{?tizen_version_major:%manifest packaging/%{name}.manifest}
 %license LICENSE
 %{_includedir}/*
-%{_libdir}/{lib*.so,lib*.a,pkgconfig/*.pc}
 
-%files tools
+%files tools -f obj-rpm/tools.files
 %{?tizen_version_major:%manifest packaging/%{name}.manifest}
 %license LICENSE
-/usr/{bin/*,share/man/man1/*}
 
 %changelog
 * Sat Jan 02 2027 nncore developers <nncore@example.org> - 0.1.0-1

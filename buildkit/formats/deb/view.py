@@ -74,7 +74,8 @@ class DebianView(View):
         for package in self.packages:
             name = self.name(package)
             lists[f"{name}.install"] = self._install_lines(package)
-            lists[f"{name}.links"] = self._links(package, self._config_layout) * (self.compat >= 13)
+            if self.compat >= 13:
+                lists[f"{name}.links"] = self._links(package, self._config_layout)
             # dh_makeshlibs sets this trigger only for a library whose name has a version.
             bare = all(glob.endswith(".so") for glob in package.libraries) and not package.soversion
             if package.libraries and bare:
@@ -106,11 +107,11 @@ class DebianView(View):
 
     def restriction(self, when: When) -> str:
         """A build-profile formula: one of the bracketed groups must hold."""
-        features = [
-            ("" if on != default else "!") + self.switch(f"no{name}" if default else name)
-            for name, on in when.features
-            for default in [self.project.features[name].default]
-        ]
+        features = []
+        for name, on in when.features:
+            default = self.project.features[name].default
+            switch = self.switch(f"no{name}" if default else name)
+            features.append(f"!{switch}" if on == default else switch)
         groups: list[list[str]] = [[]]
         if when.profiles and RELEASE in when.profiles:
             groups = [
@@ -145,7 +146,8 @@ class DebianView(View):
         for item in self.here(items, owner.when if owner else ALWAYS):
             if alternatives := item.value.get("deb"):
                 arches = " ".join(ARCHES[name].deb for name in item.when.arches or ())
-                suffix = f" [{arches}]" * bool(arches) + f" {self.restriction(item.when)}".rstrip()
+                suffix = f" [{arches}]" if arches else ""
+                suffix += f" {self.restriction(item.when)}".rstrip()
                 found += clauses(tuple(self._pinned(one, owner) for one in alternatives), suffix)
         return found
 

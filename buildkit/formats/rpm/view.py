@@ -8,7 +8,7 @@ from buildkit.facts.arches import ARCHES
 from buildkit.facts.distros import release_number
 from buildkit.facts.folders import FOLDERS
 from buildkit.model.conditions import ALWAYS, If, Target, When
-from buildkit.model.paths import FileRule, InstallPath, Layout
+from buildkit.model.paths import InstallPath
 from buildkit.model.project import Dependency, Package, Project, Requirement
 from buildkit.render import escape
 from buildkit.render.changelog import Entry
@@ -21,7 +21,6 @@ _TAGS = {
     "conflicts": "Conflicts",
     "replaces": "Obsoletes",
 }
-_LAYOUT = Layout("%{_lib}", "usr/lib")
 
 
 def spec_path(project: Project) -> str:
@@ -34,8 +33,9 @@ def bcond(feature: str) -> str:
 
 def as_packaged(path: InstallPath) -> InstallPath:
     """rpm compresses manual and info pages before it reads %files."""
-    compressed = path.folder in ("mandir", "infodir") and not path.rest.endswith("*")
-    return InstallPath(path.folder, path.rest + "*" * compressed)
+    if path.folder in ("mandir", "infodir") and not path.rest.endswith("*"):
+        return InstallPath(path.folder, f"{path.rest}*")
+    return path
 
 
 class RpmView(View):
@@ -69,7 +69,10 @@ class RpmView(View):
             either = " || ".join(f'"%{{build_profile}}" == "{name}"' for name in when.profiles)
             tests.append(f"({either})" if tests and len(when.profiles) > 1 else either)
         arches = " ".join(ARCHES[name].ifarch for name in when.arches or ())
-        return [f"%ifarch {arches}"] * bool(arches) + [f"%if {' && '.join(tests)}"] * bool(tests)
+        lines = [f"%ifarch {arches}"] if arches else []
+        if tests:
+            lines.append(f"%if {' && '.join(tests)}")
+        return lines
 
     def selector(self, package: Package) -> str:
         """What follows %package, %files and the other sections."""
@@ -140,34 +143,43 @@ class RpmView(View):
                 )
         return commands
 
+    def required_globs(self, package: Package) -> list[If[InstallPath]]:
+        rules = self.here(package.files, package.when)
+        return [If(rule.value[0], rule.when) for rule in rules if len(rule.value) == 1]
+
+    def optional_globs(self, package: Package) -> list[InstallPath]:
+        """A role's defaults, of which the build need install only some."""
+        return [glob for rule in package.files if len(rule.value) > 1 for glob in rule.value]
+
+    def optional_list(self, package: Package) -> str:
+        """The file in which %install notes which of the package's optional globs match."""
+        return f"{self.build_folder}/{package.key}.files"
+
     def file_list(self, package: Package) -> str:
         added = [link for link, _ in package.links]
         added += [InstallPath("unitdir", file.rpartition("/")[2]) for file in package.unit_files]
-        rules = self.here(package.files, package.when) + [If((path,)) for path in added]
-        listed = {rule.value for rule in rules}
+        globs = self.required_globs(package) + [If(path) for path in added]
+        listed = {glob.value for glob in globs}
         folders = dict.fromkeys(
-            If(f"%dir {self.path(folder)}", rule.when)
-            for rule in rules
-            for folder in rule.value[0].parents
-            if len(rule.value) == 1 and not folder.is_system_folder and (folder,) not in listed
+            If(f"%dir {self.path(folder)}", glob.when)
+            for glob in globs
+            for folder in glob.value.parents
+            if not folder.is_system_folder and folder not in listed
         )
         entries = [f for f in folders if f.when.always or If(f.value) not in folders]
-        entries += [If(self._entry(rule.value, package), rule.when) for rule in rules]
-        entries += [If(self._entry((c,), package)) for c in package.conffiles if (c,) not in listed]
+        entries += [If(self._entry(glob.value, package), glob.when) for glob in globs]
+        entries += [If(self._entry(c, package)) for c in package.conffiles if c not in listed]
         entries += [
             If(f"%exclude {self.path(as_packaged(item.value))}", item.when)
             for item in self.here(package.exclude, package.when)
         ]
         return self.lines(entries)
 
-    def _entry(self, rule: FileRule, package: Package) -> str:
-        paths = [as_packaged(path) for path in rule]
-        if len(paths) == 1:
-            is_config = rule[0].folder == "sysconfdir" or rule[0] in package.conffiles
-            return "%config(noreplace) " * is_config + self.path(paths[0])
-        if len({path.folder for path in paths}) == 1:
-            return f"{FOLDERS[paths[0].folder].macro}/{{{','.join(p.rest for p in paths)}}}"
-        return f"/usr/{{{','.join(path.on(_LAYOUT).removeprefix('/usr/') for path in paths)}}}"
+    def _entry(self, glob: InstallPath, package: Package) -> str:
+        entry = self.path(as_packaged(glob))
+        if glob.folder == "sysconfdir" or glob in package.conffiles:
+            return f"%config(noreplace) {entry}"
+        return entry
 
     # Scriptlets
 
@@ -184,9 +196,9 @@ class RpmView(View):
             command = f"systemctl {verb} {' '.join(package.units)} >/dev/null 2>&1 || :"
             return [f"if {test}; then\n    {command}\nfi"] if package.units else []
 
-        ldconfig = ["/sbin/ldconfig"] * bool(package.libraries)
+        ldconfig = ["/sbin/ldconfig"] if package.libraries else []
         first, removal, upgrade = '[ "$1" -eq 1 ]', '[ "$1" -eq 0 ]', '[ "$1" -ge 1 ]'
-        reload = ["systemctl daemon-reload >/dev/null 2>&1 || :"] * bool(package.units)
+        reload = ["systemctl daemon-reload >/dev/null 2>&1 || :"] if package.units else []
         sections = {
             "pre": own("pre-install"),
             "post": ldconfig + systemctl(first, "enable") + own("post-install"),
