@@ -11,12 +11,13 @@ from unittest import mock
 from toolkit import projects
 from toolkit.timing import BUILDKIT, interleaved, print_header, print_row, run, seconds
 
-from buildkit.cli.flags import chosen_variants
+from buildkit.cli.flags import Choice
+from buildkit.pipeline.plan import Plan, Request
 from buildkit.roots import host
 from buildkit.system import process
 from buildkit.system.inputs import Inputs
 from buildkit.verify.runner import choose_checks, run_checks
-from buildkit.verify.subject import Build
+from buildkit.verify.subject import Candidate
 from buildkit.workspace.workspace import compile_workspace
 
 SAMPLES = {"15": lambda folder: projects.generated(folder, 15), "nncore": projects.nncore}
@@ -32,7 +33,8 @@ def tools_in_turn(folder: Path, previous: Path) -> float:
         spent.append(time.perf_counter() - start)
         return done
 
-    builds = [Build(workspace, v) for v in chosen_variants(workspace.project)]
+    variants = Choice().variants(workspace.project)
+    builds = [Candidate(Plan(workspace, v, Request("package"))) for v in variants]
     with mock.patch.object(host, "capture", timed):
         results = run_checks(builds, choose_checks((), (), False), previous, jobs=1)
     assert all(result.status == "passed" for result in results), results

@@ -47,7 +47,9 @@ class Interrupted(BuildkitError):
         super().__init__("interrupted")
 
 
-def as_failure(error: OSError) -> Failure:
+def as_failure(error: BuildkitError | OSError) -> BuildkitError:
+    if isinstance(error, BuildkitError):
+        return error
     return DiskFull() if error.errno == errno.ENOSPC else Failure(str(error))
 
 

@@ -84,7 +84,7 @@ def main() -> None:
     try:
         app(prog_name="buildkit")
     except (BuildkitError, OSError) as caught:
-        error = caught if isinstance(caught, BuildkitError) else as_failure(caught)
+        error = as_failure(caught)
         ui.error(error)
         if "--json" in sys.argv:
             ui.result_json({"ok": False, "error": {"message": error.message, "hint": error.hint}})

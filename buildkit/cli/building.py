@@ -1,25 +1,38 @@
 """The verbs build, test and package."""
 
 import os
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, NamedTuple
 
 import typer
 
 from buildkit.cli import flags
+from buildkit.cli.flags import Choice
 from buildkit.errors import UsageError
 from buildkit.system import ui
 
 if TYPE_CHECKING:
-    from buildkit.model.conditions import Variant
+    from buildkit.pipeline.plan import Request
     from buildkit.workspace.workspace import Workspace
 
 Defines = Annotated[
-    flags.Names, typer.Option("-D", metavar="OPTION=VALUE", help="Set a meson option for this run.")
+    flags.Names, typer.Option("-D", metavar="OPTION=VALUE", help="Set a build option for this run.")
 ]
 
 
+class Rendering(NamedTuple):
+    frozen: bool
+    force: bool
+    snapshot: bool = False
+
+
+class Running(NamedTuple):
+    jobs: int | None
+    verbose: bool
+    report: str
+    as_json: bool
+
+
 def build(
-    context: typer.Context,
     profile: flags.Profiles = None,
     target: flags.Targets = None,
     arch: flags.Arches = None,
@@ -38,11 +51,20 @@ def build(
     as_json: flags.Json = False,
 ) -> None:
     """Compile, by default for the first target."""
-    _run(context)
+    from buildkit.pipeline.plan import Request
+
+    request = Request(
+        "build",
+        cache=not no_cache,
+        clean_root=root.is_clean,
+        dry_run=dry_run,
+        defines=defines or (),
+    )
+    choice = Choice(target, arch, profile, on, off, everything)
+    _run(request, choice, Rendering(frozen, force), Running(jobs, verbose, report, as_json))
 
 
 def test(
-    context: typer.Context,
     profile: flags.Profiles = None,
     target: flags.Targets = None,
     arch: flags.Arches = None,
@@ -65,11 +87,16 @@ def test(
     as_json: flags.Json = False,
 ) -> None:
     """Compile and run the tests, by default for the first target."""
-    _run(context)
+    from buildkit.pipeline.plan import Request
+
+    request = Request(
+        "test", not no_tests, not no_cache, root.is_clean, dry_run, defines or (), skipped
+    )
+    choice = Choice(target, arch, profile, on, off, everything)
+    _run(request, choice, Rendering(frozen, force), Running(jobs, verbose, report, as_json))
 
 
 def package(
-    context: typer.Context,
     profile: flags.Profiles = None,
     target: flags.Targets = None,
     arch: flags.Arches = None,
@@ -100,20 +127,30 @@ def package(
         )
     if source and (profile or arch or on or off):
         raise UsageError("a source package serves every profile, architecture and feature")
-    (_package_sources if source else _run)(context)
+    rendering = Rendering(frozen, force, snapshot)
+    if source:
+        _package_sources(target, rendering, dry_run, as_json)
+        return
+    from buildkit.pipeline.plan import Request
+
+    request = Request("package", not no_tests, not no_cache, root.is_clean, dry_run)
+    choice = Choice(target, arch, profile, on, off, everything)
+    _run(request, choice, rendering, Running(jobs, verbose, report, as_json))
 
 
-def _package_sources(context: typer.Context) -> None:
-    from buildkit.build.source import package_source
+def _package_sources(
+    names: flags.Names, rendering: Rendering, dry_run: bool, as_json: bool
+) -> None:
     from buildkit.model.selection import known_names
+    from buildkit.pipeline.source_package import package_sources
     from buildkit.workspace.workspace import open_workspace
 
-    given, workspace = context.params, open_workspace()
+    workspace = open_workspace()
     targets = workspace.project.targets
-    names = known_names(given["target"] or targets, targets, "target")
-    workspace = _render_first(workspace, context)
-    made = [] if given["dry_run"] else [package_source(workspace, targets[name]) for name in names]
-    if given["as_json"]:
+    names = known_names(names or targets, targets, "target")
+    workspace = _render_first(workspace, rendering, dry_run)
+    made = [] if dry_run else package_sources(workspace, [targets[name] for name in names])
+    if as_json:
         sources = [{"id": one.id, "version": one.version, "files": one.files} for one in made]
         ui.result_json({"ok": True, "sources": sources})
     elif made:
@@ -123,66 +160,44 @@ def _package_sources(context: typer.Context) -> None:
         ui.result(f"Would make source packages for {', '.join(names)}")
 
 
-def _run(context: typer.Context) -> None:
-    from buildkit.build.cache import size_limit
-    from buildkit.build.job import Request
-    from buildkit.build.matrix import run_matrix
+def _run(request: "Request", choice: Choice, rendering: Rendering, running: Running) -> None:
+    from buildkit.cache.store import size_limit
     from buildkit.cli.summary import conclude
+    from buildkit.pipeline.matrix import run_matrix
+    from buildkit.pipeline.plan import Plan
     from buildkit.workspace.workspace import open_workspace
 
-    given = context.params
     size_limit()
-    request = Request(
-        verb="package"
-        if context.info_name == "package"
-        else "test"
-        if "skipped" in given
-        else "build",
-        jobs=given["jobs"] or flags.cores(),
-        tests=not given.get("no_tests"),
-        cache=not given["no_cache"],
-        clean_root=given["root"] == flags.RootKind.clean,
-        dry_run=given["dry_run"],
-        defines=given["defines"] or (),
-        retry_skipped=given.get("skipped", False),
-        verbose=given["verbose"],
-    )
     workspace = open_workspace()
-    variants = _variants(workspace, context)
-    workspace = _render_first(workspace, context)
+    variants = choice.variants(workspace.project)
+    workspace = _render_first(workspace, rendering, request.dry_run)
     if request.verb == "package":
-        from buildkit.build.package import package as work
+        from buildkit.pipeline.package import package as work
     else:
-        from buildkit.build.direct import build_and_test as work
-    outcomes = run_matrix(workspace, variants, request, work)
-    report = given["report"] or (workspace.work() / "report" if given["everything"] else "")
-    conclude(workspace, request, outcomes, as_json=given["as_json"], report=report)
+        from buildkit.pipeline.direct import build_and_test as work
+
+        if not (choice.targets or choice.everything):
+            variants = [variant for variant in variants if variant.target == variants[0].target]
+    plans = [Plan(workspace, variant, request) for variant in variants]
+    outcomes = run_matrix(plans, work, running.jobs or flags.cores(), running.verbose)
+    report = running.report or (workspace.work() / "report" if choice.everything else "")
+    conclude(workspace, request, outcomes, running.as_json, report)
 
 
-def _variants(workspace: "Workspace", context: typer.Context) -> "list[Variant]":
-    given = context.params
-    names = (given[name] for name in ("target", "arch", "profile", "on", "off", "everything"))
-    variants = flags.chosen_variants(workspace.project, *names)
-    if context.info_name == "package" or given["target"] or given["everything"]:
-        return variants
-    return [variant for variant in variants if variant.target == variants[0].target]
-
-
-def _render_first(workspace: "Workspace", context: typer.Context) -> "Workspace":
+def _render_first(workspace: "Workspace", rendering: Rendering, dry_run: bool) -> "Workspace":
     """Returns the workspace to build, which for a snapshot is not the one on disk."""
     from buildkit.cli.rendering import bring_up_to_date
     from buildkit.workspace.sync import plan
 
-    given = context.params
-    if given["dry_run"] and not given["frozen"]:
+    if dry_run and not rendering.frozen:
         changes, action = plan(workspace), "Would render"
     else:
-        changes = bring_up_to_date(workspace, frozen=given["frozen"], force=given["force"])
+        changes = bring_up_to_date(workspace, frozen=rendering.frozen, force=rendering.force)
         action = "Rendered"
     if changes:
         more = f" and {len(changes) - 4} more" if changes[4:] else ""
         ui.note(f"{action} {', '.join(change.path for change in changes[:4])}{more}")
-    if not given.get("snapshot"):
+    if not rendering.snapshot:
         return workspace
     from buildkit.release.snapshot import as_snapshot
 

@@ -4,7 +4,7 @@ import contextlib
 import os
 from collections.abc import Callable
 from enum import Enum
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
 
 import typer
 
@@ -19,6 +19,10 @@ if TYPE_CHECKING:
 class RootKind(str, Enum):
     host = "host"
     clean = "clean"
+
+    @property
+    def is_clean(self) -> bool:
+        return self is RootKind.clean
 
 
 def _names_in_config(table: str) -> Callable[[str], list[str]]:
@@ -84,17 +88,20 @@ def cores() -> int:
     return len(os.sched_getaffinity(0))
 
 
-def chosen_variants(
-    project: "Project",
-    targets: Names = None,
-    arches: Names = None,
-    profiles: Names = None,
-    on: Names = None,
-    off: Names = None,
-    everything: bool = False,
-) -> "list[Variant]":
-    from buildkit.model.selection import Selection, select
-    from buildkit.roots.host import host_arch
+class Choice(NamedTuple):
+    """The flags that choose variants."""
 
-    names = (targets or (), arches or (), profiles or (), on or (), off or ())
-    return select(project, Selection(*names, everything), host_arch(), os.environ)
+    targets: Names = None
+    arches: Names = None
+    profiles: Names = None
+    on: Names = None
+    off: Names = None
+    everything: bool = False
+
+    def variants(self, project: "Project") -> "list[Variant]":
+        from buildkit.model.selection import Selection, select
+        from buildkit.roots.host import host_arch
+
+        targets, arches, profiles, on, off = (names or () for names in self[:5])
+        selection = Selection(targets, arches, profiles, on, off, self.everything)
+        return select(project, selection, host_arch(), os.environ)

@@ -25,36 +25,40 @@ def doctor(
     as_json: flags.Json = False,
 ) -> None:
     """Find the missing tools and build dependencies."""
-    from buildkit.build.needs import examine
+    from buildkit.pipeline.prerequisites import examine
     from buildkit.roots import apt
     from buildkit.system.process import quote
     from buildkit.workspace.workspace import open_workspace, project_folder
 
     project = open_workspace().project if project_folder() else None
     variants = (
-        flags.chosen_variants(project, target, arch, profile, on, off, everything)
+        flags.Choice(target, arch, profile, on, off, everything).variants(project)
         if project
         else []
     )
-    question = (project, variants, root == flags.RootKind.clean, everything)
-    needs = examine(*question)
-    missing = list(dict.fromkeys(need.package for need in needs if not need.present))
+    question = (project, variants, root.is_clean, everything)
+    found = examine(*question)
+    missing = list(dict.fromkeys(one.package for one in found if not one.present))
     if install and missing and dry_run:
         ui.result("\n".join(map(quote, apt.install_commands(missing))))
         return
     if install and missing:
         ui.note(f"Installing {', '.join(missing)}")
         apt.install(missing)
-        needs = examine(*question)
-    absent = [need for need in needs if not need.present]
+        found = examine(*question)
+    absent = [one for one in found if not one.present]
     if as_json:
-        ui.result_json({"ok": not absent, "needs": [need._asdict() for need in needs]})
+        fields = ("name", "package", "job", "present")
+        listed = [dict(zip(fields, one, strict=True)) for one in found]
+        ui.result_json({"ok": not absent, "needs": listed})
     elif absent or not install:
-        rows = ([n.name, "ok" if n.present else "missing", n.package, n.job] for n in needs)
+        rows = ([n.name, "ok" if n.present else "missing", n.package, n.purpose] for n in found)
         ui.table(["Needed", "State", "Package", "For"], rows, {"ok": "green", "missing": "red"})
     if absent:
-        names = ", ".join(need.name for need in absent)
-        ui.error(MissingTool(f"missing: {names}", "to install them, add --install" * (not install)))
+        names = ", ".join(one.name for one in absent)
+        ui.error(
+            MissingTool(f"missing: {names}", "" if install else "to install them, add --install")
+        )
         raise typer.Exit(MissingTool.exit_code)
 
 
@@ -73,17 +77,20 @@ def clean(
     as_json: flags.Json = False,
 ) -> None:
     """Remove the work folders and the packages in dist/."""
-    from buildkit.build import cleaning
+    from buildkit.pipeline import cleaning
     from buildkit.workspace.workspace import find_project, open_workspace
 
     folder, only = find_project(), None
     if profile or target or arch:
         project = open_workspace(folder).project
         only = {
-            v.id for v in flags.chosen_variants(project, target, arch, profile, everything=True)
+            v.id for v in flags.Choice(target, arch, profile, everything=True).variants(project)
         }
     removed = cleaning.clean_project(folder, only, dry_run)
-    removed += cleaning.clean_cache(cache or everything, roots or everything, dry_run)
+    if cache or everything:
+        removed += cleaning.clean_results(dry_run)
+    if roots or everything:
+        removed += cleaning.clean_roots(dry_run)
     if as_json:
         ui.result_json({"ok": True, "removed": removed})
         return

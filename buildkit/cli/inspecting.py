@@ -1,12 +1,15 @@
 """The verb show."""
 
 from enum import Enum
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from buildkit.cli import flags
 from buildkit.system import ui
+
+if TYPE_CHECKING:
+    from buildkit.model.explain import Values
 
 
 class Topic(str, Enum):
@@ -38,38 +41,47 @@ def show(
     from buildkit.workspace.workspace import open_workspace
 
     project = open_workspace().project
-    chosen = flags.chosen_variants(project, target, arch, profile, on, off, everything)
-    matrix = flags.chosen_variants(project, target, arch, profile, on, off, everything=True)
-    sections = {
-        "variants": [variant.id for variant in matrix],
-        "project": explain.project_values(project),
-        "options": {variant.id: explain.options(project, variant) for variant in chosen},
-        "packages": {variant.id: explain.packages(project, variant) for variant in chosen},
+    chosen = flags.Choice(target, arch, profile, on, off, everything).variants(project)
+    matrix = flags.Choice(target, arch, profile, on, off, everything=True).variants(project)
+    names = [variant.id for variant in matrix]
+    by_variant = {
+        part.value: {variant.id: values(project, variant) for variant in chosen}
+        for part, values in ((Topic.options, explain.options), (Topic.packages, explain.packages))
+        if topic in (Topic.all, part)
     }
-    shown: dict[str, Any] = {n: s for n, s in sections.items() if topic in (Topic.all, n)}
+    own = explain.project_values(project) if topic in (Topic.all, Topic.project) else {}
     if as_json:
-        ui.result_json(shown)
+        document: dict[str, object] = {"variants": names, "project": _plain_data(own)}
+        document |= {part: {v: _plain_data(t[v]) for v in t} for part, t in by_variant.items()}
+        ui.result_json({n: part for n, part in document.items() if topic in (Topic.all, n)})
     elif topic == Topic.variants:
-        ui.result("\n".join(shown["variants"]))
+        ui.result("\n".join(names))
     else:
-        _print(shown)
+        if topic == Topic.all:
+            ui.table(["Variants"], ([name] for name in names))
+            ui.result()
+        if own:
+            _print("Project", own)
+        for part, tables in by_variant.items():
+            for variant, values in tables.items():
+                _print(f"{part.title()} of {variant}", values)
 
 
-def _print(shown: dict[str, Any]) -> None:
-    if "variants" in shown:
-        ui.table(["Variants"], ([name] for name in shown["variants"]))
-        ui.result()
-    tables = {"Project": shown["project"]} if "project" in shown else {}
-    for topic in ("options", "packages"):
-        tables |= {f"{topic.title()} of {v}": values for v, values in shown.get(topic, {}).items()}
-    for title, values in tables.items():
-        rows = [
-            [name * (index == 0), _plain(item["value"]), item["origin"]]
-            for name, found in values.items()
-            for index, item in enumerate(found if isinstance(found, list) else [found])
-        ]
-        ui.table([title, "Value", "Origin"], rows)
-        ui.result()
+def _plain_data(values: "Values") -> object:
+    return {
+        name: [item._asdict() for item in found] if isinstance(found, list) else found._asdict()
+        for name, found in values.items()
+    }
+
+
+def _print(title: str, values: "Values") -> None:
+    rows = [
+        ["" if index else name, _plain(item.value), item.origin]
+        for name, found in values.items()
+        for index, item in enumerate(found if isinstance(found, list) else [found])
+    ]
+    ui.table([title, "Value", "Origin"], rows)
+    ui.result()
 
 
 def _plain(value: object) -> str:
@@ -77,4 +89,4 @@ def _plain(value: object) -> str:
         return str(value).lower()
     text = ", ".join(value) if isinstance(value, list | tuple) else str(value)
     first = text.partition("\n")[0][:70]
-    return first + "..." * (first != text)
+    return first if first == text else f"{first}..."

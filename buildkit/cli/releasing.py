@@ -12,13 +12,13 @@ from buildkit.errors import UsageError
 from buildkit.system import ui
 
 if TYPE_CHECKING:
-    from buildkit.build.job import Job, Request
     from buildkit.model.conditions import Variant
+    from buildkit.model.findings import Result
     from buildkit.model.project import Project
     from buildkit.model.results import Outcome
+    from buildkit.pipeline.plan import Plan
     from buildkit.release.cut import Release
     from buildkit.release.store import Store
-    from buildkit.verify.findings import Result
     from buildkit.workspace.workspace import Workspace
 
 Against = Annotated[
@@ -64,39 +64,36 @@ def verify(
     as_json: flags.Json = False,
 ) -> None:
     """Package if need be, then check the packages."""
-    from buildkit.build.dist import read_manifest
-    from buildkit.build.job import Request
-    from buildkit.build.matrix import run_matrix
-    from buildkit.build.package import package
     from buildkit.cli.rendering import bring_up_to_date
     from buildkit.cli.verdict import show_results, stop_unless_verified
+    from buildkit.model.manifest import Manifest, read_manifest
+    from buildkit.pipeline.plan import Plan, Request
     from buildkit.release.snapshot import as_snapshot
     from buildkit.verify.runner import choose_checks, run_checks
-    from buildkit.verify.subject import Build
+    from buildkit.verify.subject import Candidate
     from buildkit.workspace.workspace import open_workspace
 
     workspace = open_workspace()
-    variants = flags.chosen_variants(workspace.project, target, arch, profile, on, off, everything)
+    variants = flags.Choice(target, arch, profile, on, off, everything).variants(workspace.project)
     checks = choose_checks(only or (), skip or (), reproducible)
     if not (no_build or dry_run):
         bring_up_to_date(workspace, frozen=frozen)
     workspace = as_snapshot(workspace) if snapshot else workspace
     previous = _previous(workspace, _store(workspace), against, variants)
     if dry_run:
-        plan = {"variants": [v.id for v in variants], "checks": [c for c in checks if checks[c]]}
-        _show_plan(plan | {"against": [str(previous)] * bool(previous)}, as_json)
+        used = {"variants": [v.id for v in variants], "checks": [c for c in checks if checks[c]]}
+        _show_plan(used | {"against": [str(previous)] if previous else []}, as_json)
         return
-    request = Request("package", jobs or flags.cores(), cache=not no_cache)
-
-    def package_as_before(job: "Job") -> None:
-        kind = root or read_manifest(workspace.dist(job.variant)).get("root")
-        job.request = request._replace(clean_root=kind == flags.RootKind.clean)
-        package(job)
-
+    plans, jobs = [], jobs or flags.cores()
+    for variant in variants:
+        before = read_manifest(workspace.dist(variant), Manifest)
+        clean = root.is_clean if root else bool(before and before.root == "clean")
+        plans.append(
+            Plan(workspace, variant, Request("package", cache=not no_cache, clean_root=clean))
+        )
     if not no_build:
-        outcomes = run_matrix(workspace, variants, request, package_as_before)
-        _stop_unless_built(workspace, request, outcomes, as_json)
-    results = run_checks([Build(workspace, v) for v in variants], checks, previous, request.jobs)
+        _package_or_stop(plans, jobs, False, as_json)
+    results = run_checks([Candidate(plan) for plan in plans], checks, previous, jobs)
     stop_unless_verified(results, verbose, as_json)
     show_results(results, verbose, as_json)
 
@@ -161,7 +158,6 @@ def release(
     as_json: flags.Json = False,
 ) -> None:
     """Build, test, verify and sign this commit, add it to the repositories, and tag it."""
-    from buildkit.build.job import Request
     from buildkit.cli.rendering import bring_up_to_date
     from buildkit.cli.verdict import show_results, stop_unless_verified
     from buildkit.release.cut import Order, Release
@@ -176,11 +172,11 @@ def release(
     previous = _previous(workspace, store, against, binaries + trials)
     bring_up_to_date(workspace, frozen=True)
     signer = None if unsigned else find_key(key or project.releasing.key, project.maintainer)
-    cut = Release(workspace, store, Order(binaries, trials, root == flags.RootKind.clean, signer))
-    request = Request("package", jobs or flags.cores(), cache=False, verbose=verbose)
+    cut = Release(workspace, store, Order(binaries, trials, root.is_clean, signer))
+    jobs = jobs or flags.cores()
     results: list[Result] = []
     if dry_run:
-        _stop_unless_built(workspace, request, cut.build(request._replace(dry_run=True)), as_json)
+        _package_or_stop(cut.plans(dry_run=True), jobs, verbose, as_json)
         plan = {
             "binaries": [variant.id for variant in binaries],
             "sources": [target.name for target in cut.targets],
@@ -197,9 +193,8 @@ def release(
     else:
         with tempfile.TemporaryDirectory(prefix="buildkit-release-") as scratch:
             cut.make_sources(Path(scratch))
-            outcomes = cut.build(request)
-            _stop_unless_built(workspace, request, outcomes, as_json)
-            results = run_checks(cut.builds(), checks, previous, request.jobs)
+            outcomes = _package_or_stop(cut.plans(), jobs, verbose, as_json)
+            results = run_checks(cut.candidates(), checks, previous, jobs)
             stop_unless_verified(results, verbose, as_json)
             cut.publish(outcomes, results)
     if results and not as_json:
@@ -240,20 +235,24 @@ def _release_variants(
     if (chosen := profiles or [switched_profile(project, os.environ)]) != [RELEASE]:
         hint = "drop -p, and unset the profile's switch in the environment"
         raise UsageError(f"a release has the release profile, not {', '.join(chosen)}", hint)
-    variants = flags.chosen_variants(project, targets, arches, chosen, everything=True)
-    others = flags.chosen_variants(project, source_only, None, chosen, everything=True)
+    variants = flags.Choice(targets, arches, chosen, everything=True).variants(project)
+    others = flags.Choice(source_only, None, chosen, everything=True).variants(project)
     others = sorted(others, key=lambda variant: variant.arch == host_arch()) if source_only else []
     trials = {variant.target: variant for variant in others}
     return [v for v in variants if v.target not in trials], list(trials.values())
 
 
-def _stop_unless_built(
-    workspace: "Workspace", request: "Request", outcomes: "list[Outcome]", as_json: bool
-) -> None:
+def _package_or_stop(
+    plans: "list[Plan]", jobs: int, verbose: bool, as_json: bool
+) -> "list[Outcome]":
     from buildkit.cli.summary import conclude
+    from buildkit.pipeline.matrix import run_matrix
+    from buildkit.pipeline.package import package
 
+    outcomes = run_matrix(plans, package, jobs, verbose)
     if any(outcome.error for outcome in outcomes):
-        conclude(workspace, request, outcomes, as_json, report="")
+        conclude(plans[0].workspace, plans[0].request, outcomes, as_json, report="")
+    return outcomes
 
 
 def _show_plan(plan: dict[str, list[str]], as_json: bool) -> None:
@@ -264,7 +263,9 @@ def _show_plan(plan: dict[str, list[str]], as_json: bool) -> None:
 
 
 def _show_release(cut: "Release", results: "list[Result]", as_json: bool) -> None:
-    from buildkit.release.store import read_record
+    from msgspec import to_builtins
+
+    from buildkit.release.record import read_record
     from buildkit.system.process import quote
 
     commands = [quote(command) for command in cut.next_commands()]
@@ -272,7 +273,13 @@ def _show_release(cut: "Release", results: "list[Result]", as_json: bool) -> Non
         checks = [result.as_json() for result in results]
         where = {"folder": cut.folder, "repository": cut.store.repository}
         ui.result_json(
-            {"ok": True, **read_record(cut.folder), **where, "checks": checks, "next": commands}
+            {
+                "ok": True,
+                **to_builtins(read_record(cut.folder)),
+                **where,
+                "checks": checks,
+                "next": commands,
+            }
         )
         return
     ui.result(f"\nReleased {cut.version.full} in {os.path.relpath(cut.folder)}, tagged {cut.tag}.")

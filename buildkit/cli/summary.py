@@ -6,9 +6,9 @@ from pathlib import Path
 
 import typer
 
-from buildkit.build import reports
-from buildkit.build.job import Request
 from buildkit.model.results import Outcome
+from buildkit.pipeline import reports
+from buildkit.pipeline.plan import Request
 from buildkit.system import ui
 from buildkit.workspace.workspace import Workspace
 
@@ -89,9 +89,10 @@ def _show_notes(outcomes: Sequence[Outcome]) -> None:
             ui.result(f"{outcome.variant.id}: {note}")
     if any(outcome.cached for outcome in outcomes):
         ui.result("Cached: the packages and their test results come from the cache.")
-    for host in {outcome.manifest.get("host") for outcome in outcomes} - {None}:
+    manifests = [outcome.manifest for outcome in outcomes if outcome.manifest]
+    for host in {manifest.host for manifest in manifests if manifest.host}:
         ui.result(f"Host build on {host}, marked ~host. --root clean uses the target's own distro.")
-    variables = {name for outcome in outcomes for name in outcome.manifest.get("environment", ())}
+    variables = {name for manifest in manifests for name in manifest.environment}
     if variables:
         ui.result(f"Built with {', '.join(sorted(variables))} from the environment.")
 

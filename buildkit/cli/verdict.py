@@ -6,8 +6,8 @@ from collections.abc import Sequence
 
 import typer
 
+from buildkit.model.findings import Finding, Result, objection
 from buildkit.system import ui
-from buildkit.verify.findings import Finding, Result, objection
 
 _SEVERITIES = {"error": "red", "warning": "yellow", "note": "dim"}
 _STATUSES = {"passed": "green", "failed": "red", "not": "yellow", "skipped": "yellow"}

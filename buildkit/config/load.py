@@ -35,7 +35,7 @@ class _Fraction(float):
 def parse_config(text: str) -> Config:
     try:
         table = tomllib.loads(text, parse_float=_Fraction)
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
+    except (ValueError, RecursionError) as error:
         raise UsageError(f"buildkit.toml is not valid TOML: {error}", _syntax_hint(text)) from None
     try:
         return Config.model_validate(table)

@@ -6,7 +6,7 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from buildkit.config import values as v
 from buildkit.errors import nearest
-from buildkit.facts.distros import Format
+from buildkit.facts.distros import DistroName, Format
 from buildkit.model.project import OptionType, Role
 
 
@@ -120,6 +120,9 @@ class Project(Table):
     section: v.Key = key("The Debian section of packages whose role gives none.", "libs")
     build_deps: Dependencies = key("Needed to build and test, besides meson and a compiler.", [])
     dev_deps: list[v.DebName] = key("More Debian packages for `doctor --install --all`.", [])
+    pass_env: list[v.VariableGlob] = key(
+        "Variables that reach builds and tests, beyond compilers and flags. `*` is a wildcard.", []
+    )
     debug_packages: bool = key("Whether to make dbgsym and debuginfo packages.", True)
     not_installed: FileList = key("Files that meson installs and no package ships.", [])
     templates: v.ProjectPath = key("A folder of templates that extend the built-in ones.", "")
@@ -175,7 +178,7 @@ class Feature(Layer):
 class Target(Layer):
     """A distro release to package for. Default: `ubuntu` and `tizen`."""
 
-    distro: Literal["ubuntu", "debian", "tizen"] | None = key("Default: the target's name.", None)
+    distro: DistroName | None = key("Default: the target's name.", None)
     release: v.Release = key("A number or codename. Default: 24.04, 12 or 9.0.", "")
     arch: v.Words = key("The architectures of `--all`.", ["x86_64", "aarch64", "armv7l"])
     mirror: v.Url = key("The apt mirror of clean roots. Default: the host's or the distro's.", "")

@@ -102,6 +102,7 @@ RpmName = Annotated[
 ]
 OptionName = Annotated[str, matching(r"\w[\w.:+-]*", "the name of a meson option")]
 Variable = Annotated[str, matching(r"[A-Za-z_]\w*", "the name of a variable")]
+VariableGlob = Annotated[str, matching(r"[A-Za-z_][\w*]*", "the name of a variable, or a glob")]
 Switch = Annotated[str, matching(r"[A-Za-z_]\w{2,}", "a variable name of three or more letters")]
 VersionText = Annotated[
     str,

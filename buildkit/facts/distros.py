@@ -3,6 +3,7 @@
 from typing import Literal, NamedTuple
 
 Format = Literal["deb", "rpm"]
+DistroName = Literal["ubuntu", "debian", "tizen"]
 FORMATS: tuple[Format, ...] = ("deb", "rpm")
 
 
@@ -11,12 +12,20 @@ class Distro(NamedTuple):
     format: Format
     default_release: str
     codenames: dict[str, str]
+    clean_root: Literal["mmdebstrap", "gbs"] = "mmdebstrap"
+    multiarch: bool = True  # whether libraries are in lib/<triplet>, or else in lib or lib64
+    os: str = "linux"  # in the names of skip lists
     mirror: str = ""
     ports_mirror: str = ""  # for everything but x86, where the distro keeps those apart
     components: str = ""
     keyring_package: str = ""
     compat_13_since: str = "0"
     merged_usr_since: str = "0"  # from here on, systemd units go below /usr
+
+    @property
+    def is_bootstrapped(self) -> bool:
+        """Whether its clean root is one that we can enter, and install into."""
+        return self.clean_root == "mmdebstrap"
 
     @property
     def keyring(self) -> str:
@@ -54,7 +63,15 @@ DISTROS = {
         keyring_package="debian-archive-keyring",
         merged_usr_since="13",
     ),
-    "tizen": Distro("tizen", "rpm", default_release="9.0", codenames={}),
+    "tizen": Distro(
+        "tizen",
+        "rpm",
+        default_release="9.0",
+        codenames={},
+        clean_root="gbs",
+        multiarch=False,
+        os="tizen",
+    ),
 }
 
 

@@ -26,8 +26,8 @@ FOLDERS = {
     "unitdir": Folder("/{units}/systemd/system", "%{_prefix}/lib/systemd/system"),
 }
 
-# Those that meson has an option for, and that a project may therefore move.
-MESON_FOLDERS = frozenset(FOLDERS) - {"root", "prefix", "docdir", "unitdir"}
+# Those that a build system has an option for, and that a project may therefore move.
+MOVABLE_FOLDERS = frozenset(FOLDERS) - {"root", "prefix", "docdir", "unitdir"}
 
 # Folders that belong to the distro, below each typed folder. No rpm of ours may own one.
 SYSTEM_FOLDERS = {

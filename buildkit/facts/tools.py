@@ -1,4 +1,4 @@
-"""The one list of system packages: each job's tools, and the Debian package that has each."""
+"""The one list of system packages: the tools for each purpose, with their Debian packages."""
 
 from typing import NamedTuple
 
@@ -13,16 +13,11 @@ def _tools(*pairs: str) -> tuple[Tool, ...]:
     return tuple(Tool(pair.partition("=")[0], pair.rpartition("=")[2]) for pair in pairs)
 
 
-_DISTRO_MESON = ("meson", "ninja=ninja-build")
-
 TOOLS = {
     "build": _tools("cc=build-essential", "c++=build-essential", "pkg-config"),
-    "deb": _tools(
-        *_DISTRO_MESON, "dpkg-buildpackage=dpkg-dev", "dh=debhelper", "make=build-essential"
-    ),
-    "rpm": _tools(
-        *_DISTRO_MESON, "rpmbuild=rpm", "eu-strip=elfutils", "cpio", "file", "gzip", "tar"
-    ),
+    "meson": _tools("meson", "ninja=ninja-build"),
+    "deb": _tools("dpkg-buildpackage=dpkg-dev", "dh=debhelper", "make=build-essential"),
+    "rpm": _tools("rpmbuild=rpm", "eu-strip=elfutils", "cpio", "file", "gzip", "tar"),
     "speed": _tools("ccache", "git"),
     "coverage": _tools("gcovr"),
     "roots": _tools("mmdebstrap", "bwrap=bubblewrap", "newuidmap=uidmap"),
@@ -31,8 +26,7 @@ TOOLS = {
     ),
     "lintian": _tools("lintian"),
     "rpmlint": _tools("rpmlint"),
-    "elf": _tools("readelf=binutils"),
-    "abi": _tools("abidiff=abigail-tools", "readelf=binutils"),
+    "abi": _tools("abidiff=abigail-tools"),
     "install": _tools("unshare=util-linux", "mount", "bwrap=bubblewrap"),
     "reproducible": _tools("faketime"),
     "signing": _tools("gpg=gnupg"),
@@ -42,4 +36,4 @@ TOOLS = {
 }
 
 # What `doctor` asks for without --all.
-EVERYDAY_JOBS = ("build", "deb", "rpm", "speed")
+EVERYDAY_PURPOSES = ("build", "meson", "deb", "rpm", "speed")

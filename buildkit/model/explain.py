@@ -1,21 +1,24 @@
 """Resolved values, each with the place that it came from."""
 
-from typing import Any
+from collections.abc import Mapping
+from typing import NamedTuple
 
 from buildkit.model.conditions import If, Variant, holding
 from buildkit.model.project import Dependency, Project
 
-Values = dict[str, Any]
+
+class Value(NamedTuple):
+    value: object
+    origin: str
 
 
-def _value(value: object, origin: str) -> Values:
-    return {"value": value, "origin": origin}
+Values = dict[str, Value | list[Value]]
 
 
-def _keyed(project: Project, table: str, values: Values) -> Values:
+def _keyed(project: Project, table: str, values: Mapping[str, object]) -> Values:
     keys = {f"{table}.{name}": value for name, value in values.items()}
     return {
-        key: _value(value, project.origins.get(key, "buildkit.toml")) for key, value in keys.items()
+        key: Value(value, project.origins.get(key, "buildkit.toml")) for key, value in keys.items()
     }
 
 
@@ -41,12 +44,10 @@ def project_values(project: Project) -> Values:
 
 
 def options(project: Project, variant: Variant) -> Values:
-    own_file = {
-        n: _value(o.default, "the project's options file") for n, o in project.options.items()
+    own_file: Values = {
+        n: Value(o.default, "the project's options file") for n, o in project.options.items()
     }
-    return own_file | {
-        n: _value(s.value, s.origin) for n, s in project.options_for(variant).items()
-    }
+    return own_file | {n: Value(s.value, s.origin) for n, s in project.options_for(variant).items()}
 
 
 def packages(project: Project, variant: Variant) -> Values:
@@ -61,19 +62,19 @@ def packages(project: Project, variant: Variant) -> Values:
         }
         values |= _keyed(project, key, own)
         rules = holding(package.files, variant)
-        values[f"{key}.files"] = [_value(str(p), rule.origin) for rule in rules for p in rule.value]
+        values[f"{key}.files"] = [Value(str(p), rule.origin) for rule in rules for p in rule.value]
         for relation, items in package.relations.items():
             values[f"{key}.{relation}"] = _dependencies(items, variant)
     return {name: value for name, value in values.items() if value}
 
 
-def _dependencies(items: tuple[If[Dependency], ...], variant: Variant) -> list[Values]:
+def _dependencies(items: tuple[If[Dependency], ...], variant: Variant) -> list[Value]:
     def spelt(name: str, bounds: tuple[tuple[str, str], ...], sibling: str) -> str:
         versions = "= this version" if sibling else ", ".join(map(" ".join, bounds))
         return f"{name} {versions}".strip()
 
     return [
-        _value(" | ".join(spelt(*one) for one in alternatives), item.origin)
+        Value(" | ".join(spelt(*one) for one in alternatives), item.origin)
         for item in holding(items, variant)
         if (alternatives := item.value.get(variant.target.format))
     ]

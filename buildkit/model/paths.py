@@ -18,7 +18,7 @@ class Layout(NamedTuple):
 
     @staticmethod
     def of(variant: Variant) -> Layout:
-        if variant.target.format == "rpm":
+        if not variant.target.distro.multiarch:
             return Layout(variant.arch.rpm_lib, "usr/lib")
         return Layout.debian(variant.target, variant.arch.multiarch)
 
@@ -84,7 +84,7 @@ class InstallPath(NamedTuple):
         """One for each name in the path. As in a shell, a wildcard skips a leading dot."""
         return [
             re.compile(
-                r"(?!\.)" * name.startswith(("*", "?"))
+                (r"(?!\.)" if name.startswith(("*", "?")) else "")
                 + re.escape(name).replace(r"\*", ".*").replace(r"\?", "."),
                 re.DOTALL,
             )

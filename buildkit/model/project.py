@@ -13,7 +13,14 @@ from buildkit.model.versions import Version
 OptionValue = bool | int | str | tuple[str, ...]
 OptionType = Literal["boolean", "string", "integer", "combo", "array", "feature"]
 Role = Literal["runtime", "dev", "tools", "static", "plugin", "data", "doc", "meta"]
+FEATURE_STATES = ("enabled", "disabled", "auto")
+DEFAULT_BUILD_SYSTEM = "meson"
+TEST_RUNNER = "packaging/run-tests"
 RELATIONS = ("depends", "recommends", "provides", "conflicts", "replaces")
+
+
+def frozen(value: OptionValue | list[str]) -> OptionValue:
+    return tuple(value) if isinstance(value, list) else value
 
 
 class Option(NamedTuple):
@@ -82,6 +89,12 @@ class Package(NamedTuple):
         return installed + [file.rpartition("/")[2] for file in self.unit_files]
 
     @property
+    def added_paths(self) -> list[InstallPath]:
+        """What the packaging installs, and not the build."""
+        units = (InstallPath("unitdir", file.rpartition("/")[2]) for file in self.unit_files)
+        return [*(link for link, _ in self.links), *units]
+
+    @property
     def libraries(self) -> list[str]:
         """The globs that can bring a library for the loader to find."""
         paths = (path for rule in self.files for path in rule.value if path.folder == "libdir")
@@ -112,13 +125,13 @@ class Tests(NamedTuple):
     enabled: bool
     env: Mapping[str, str]
     timeout_multiplier: float
-    meson_args: tuple[str, ...]
+    arguments: tuple[str, ...]  # more for the build system's test command
     skips: tuple[If[Skip], ...]
     commands: tuple[If[TestCommand], ...]
 
     @property
     def need_runner(self) -> bool:
-        """Whether a bare `meson test` is too little."""
+        """Whether the build system's own test command is too little."""
         return self.enabled and bool(self.env or self.skips or self.commands)
 
     @property
@@ -168,8 +181,11 @@ class Project(NamedTuple):
     section: str
     debug_packages: bool
     templates: str
+    extended: tuple[str, ...]  # the names of the templates in that folder
     unmanaged: tuple[str, ...]
-    meson_version: tuple[Bound, ...]
+    pass_env: tuple[str, ...]  # globs over the names of variables
+    build_system: str
+    build_system_version: tuple[Bound, ...]
     owns_options: bool  # whether the options file is rendered
     options: Mapping[str, Option]
     settings: Mapping[str, tuple[If[OptionValue], ...]]  # the last one that holds wins
@@ -190,12 +206,19 @@ class Project(NamedTuple):
     origins: Mapping[str, str]  # for each key that the config left out, where its value came from
 
     def options_for(self, variant: Variant) -> dict[str, If[OptionValue]]:
-        """What meson is given for `variant`."""
+        """What the build system is given for `variant`."""
         applying = {name: holding(layers, variant) for name, layers in self.settings.items()}
         return {name: layers[-1] for name, layers in applying.items() if layers}
 
     def packages_for(self, variant: Variant) -> list[Package]:
         return [package for package in self.packages.values() if package.when.holds(variant)]
+
+    @property
+    def named_files(self) -> list[str]:
+        """The project's files that the config names, and that the rendered files need."""
+        units = (file for package in self.packages.values() for file in package.unit_files)
+        lists = (skip.value.pattern for skip in self.tests.skips if skip.value.kind == "list")
+        return [*self.unmanaged, *filter(None, [self.license_file]), *units, *lists]
 
     @property
     def unpacking_commands(self) -> list[If[str]]:
@@ -211,10 +234,3 @@ class Project(NamedTuple):
     def first_target(self, format: str) -> Target | None:
         """The target whose files are committed."""
         return next((target for target in self.targets.values() if target.format == format), None)
-
-
-def meson_argument(name: str, value: OptionValue) -> str:
-    if isinstance(value, bool):
-        return f"-D{name}={str(value).lower()}"
-    # meson reads a bracketed array as a Python literal, which keeps commas inside items.
-    return f"-D{name}={list(value) if isinstance(value, tuple) else value}"

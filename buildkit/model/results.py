@@ -1,11 +1,14 @@
 """What a run produces."""
 
-from collections.abc import Mapping, Sequence
+from collections import Counter
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
-from buildkit.errors import BuildkitError
+from buildkit.errors import BuildkitError, Failure
 from buildkit.model.conditions import Variant
+from buildkit.model.manifest import Artifact, Manifest, TestCounts
+from buildkit.system.journal import Stage
 
 
 class TestResult(NamedTuple):
@@ -21,25 +24,24 @@ class TestResult(NamedTuple):
         return self.case or self.test
 
 
-def tally(results: Sequence[TestResult]) -> dict[str, int]:
-    counts = dict.fromkeys(("passed", "failed", "skipped"), 0)
-    for result in results:
-        counts[result.status] += 1
-    return {"executed": counts["passed"] + counts["failed"], **counts}
+class TestFailure(Failure):
+    def __init__(self, results: Sequence[TestResult], message: str, hint: str, detail: str) -> None:
+        super().__init__(message, hint, detail)
+        self.results = results
 
 
-class Artifact(NamedTuple):
-    file: str
-    name: str
-    debug: bool
-    size: int
-    sha256: str
+def tally(results: Sequence[TestResult]) -> TestCounts:
+    counts = Counter(result.status for result in results)
+    passed, failed = counts["passed"], counts["failed"]
+    return TestCounts(passed + failed, passed, failed, counts["skipped"])
 
 
-class Stage(NamedTuple):
-    name: str
-    start: float
-    end: float
+class Product(NamedTuple):
+    """What a verb has made of one variant."""
+
+    tests: Sequence[TestResult] | None = None  # None if they were not run
+    manifest: Manifest | None = None
+    cached: bool = False
 
 
 class Outcome(NamedTuple):
@@ -47,12 +49,15 @@ class Outcome(NamedTuple):
     log: Path
     logged: bool  # whether this run wrote the log
     stages: Sequence[Stage]
-    error: BuildkitError | None
-    tests: Sequence[TestResult] | None  # None if they were not run
-    artifacts: Sequence[Artifact]
-    manifest: Mapping[str, Any]
-    cached: bool
     notes: Sequence[str]
+    error: BuildkitError | None
+    tests: Sequence[TestResult] | None
+    manifest: Manifest | None
+    cached: bool
+
+    @property
+    def artifacts(self) -> Sequence[Artifact]:
+        return self.manifest.packages if self.manifest else ()
 
     @property
     def seconds(self) -> float:

@@ -42,7 +42,7 @@ def select(
         if arch in (arches or (target.arches if selection.everything else [host_arch]))
         for profile in profiles
     ]
-    for arch in arches or [host_arch] * (not variants):
+    for arch in arches if arches or variants else [host_arch]:
         if all(variant.arch != arch for variant in variants):
             hint = f"add it to targets.{next(iter(targets))}.arch, or choose another with --arch"
             raise UsageError(f"no chosen target is built for {arch.name}", hint)
@@ -63,7 +63,8 @@ def switched_profile(project: Project, environ: Mapping[str, str]) -> str:
         value = environ.get(profile.switch, "") if profile.switch else ""
         if value not in ("", "0", "1"):
             raise UsageError(f"{profile.switch} is {value!r} in the environment; it must be 0 or 1")
-        chosen += [profile.name] * (value == "1")
+        if value == "1":
+            chosen.append(profile.name)
     if len(chosen) > 1:
         raise UsageError(f"the environment selects two profiles at once: {', '.join(chosen)}")
     return chosen[0] if chosen else RELEASE

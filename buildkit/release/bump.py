@@ -1,7 +1,5 @@
 """Sets the version, and writes its changelog entry from the commits."""
 
-import json
-import posixpath
 import re
 import textwrap
 from datetime import datetime, timedelta, timezone
@@ -11,13 +9,12 @@ from typing import NamedTuple
 import tomlkit
 
 from buildkit.errors import UsageError
-from buildkit.model.versions import Version, as_package_version
+from buildkit.model.versions import Version
 from buildkit.release.history import History
 from buildkit.release.numbering import next_version
 from buildkit.render import changelog
 from buildkit.roots.host import sorts_below
-from buildkit.system import process, ui
-from buildkit.system.files import write_atomically
+from buildkit.system.files import exact_text, write_atomically
 from buildkit.system.inputs import CONFIG, plain_text
 from buildkit.workspace import sync
 from buildkit.workspace.workspace import Workspace, as_if_written
@@ -45,7 +42,7 @@ def plan_bump(workspace: Workspace, step: str) -> Bump:
         raise UsageError(f"{version.written} is below {project.version.written}", hint)
     entry, text = _changelog(workspace, history, version)
     texts = {CONFIG: _config(folder, project.version, version), changelog.PATH: text}
-    texts |= _meson_build(workspace, version)
+    texts |= workspace.system.with_version(folder, project, version)
     bumped = as_if_written(folder, {path: plain_text(text) for path, text in texts.items()})
     return Bump(version, entry, texts, bumped)
 
@@ -55,19 +52,14 @@ def apply_bump(bump: Bump) -> list[str]:
     changed = []
     for path, text in bump.texts.items():
         file = (bump.workspace.folder / path).resolve()
-        if not file.exists() or _read(file) != text:
+        if not file.exists() or exact_text(file) != text:
             write_atomically(file, text, file.stat().st_mode & 0o777 if file.exists() else 0o644)
             changed.append(path)
     return changed + [change.path for change in sync.sync(bump.workspace).changes]
 
 
-def _read(file: Path) -> str:
-    """With its BOM and line ends, so that only the version changes."""
-    return file.read_bytes().decode(errors="surrogateescape")
-
-
 def _config(folder: Path, old: Version, new: Version) -> str:
-    text = _read(folder / CONFIG)
+    text = exact_text(folder / CONFIG)
     document = tomlkit.parse(plain_text(text))
     table = document["project"]
     assert isinstance(table, dict)
@@ -75,29 +67,9 @@ def _config(folder: Path, old: Version, new: Version) -> str:
         table["version"] = new.written
     if new.revision != old.revision:
         table["revision"] = int(new.revision) if new.revision.isdigit() else new.revision
-    edited = _BOM * text.startswith(_BOM) + document.as_string()
+    edited = (_BOM if text.startswith(_BOM) else "") + document.as_string()
     line_end = _OTHER_LINE_END.search(text)
     return edited.replace("\n", line_end[0]) if line_end else edited
-
-
-def _meson_build(workspace: Workspace, version: Version) -> dict[str, str]:
-    path = posixpath.normpath(f"{workspace.project.source}/meson.build")
-    command = [*process.OWN_MESON, "introspect", "--projectinfo", path]
-    theirs = json.loads(process.capture(command, cwd=workspace.folder).stdout)["version"]
-    # Comments and strings are matched too, so that a `version:` inside one is passed over.
-    tokens = rf"#.*|\bversion\s*:\s*'({re.escape(theirs)})'|'''[\s\S]*?'''|'(?:\\.|[^'\\])*'"
-    text = _read(workspace.folder / path)
-    if literal := next((found for found in re.finditer(tokens, text) if found[1]), None):
-        return {path: text[: literal.start(1)] + version.written + text[literal.end(1) :]}
-    if workspace.project.version_file or version.written == workspace.project.version.written:
-        return {}
-    if as_package_version(theirs):
-        raise UsageError(
-            f"{path} has the version {theirs}, but not as a plain string that bump could change",
-            "set project.version-file, and have meson read it with version: files(...)",
-        )
-    ui.warning(f"{path} states no version of its own; if it reads one, set project.version-file")
-    return {}
 
 
 def _changelog(
@@ -105,12 +77,15 @@ def _changelog(
 ) -> tuple[changelog.Entry, str]:
     """The new entry, and the changelog with it. It takes the place of an unfinished one."""
     project, text = workspace.project, workspace.changelog
-    entries, written = changelog.parse(text), list[str]()
+    entries, unfinished = changelog.parse(text), list[changelog.Entry]()
     while entries and _is_unfinished(
         entries[0], history, workspace, is_top=text == workspace.changelog
     ):
-        written += [line for line in entries.pop(0).changes if not changelog.is_placeholder(line)]
+        unfinished.append(entries.pop(0))
         text = changelog.without_first(text)
+    written = [
+        line for one in unfinished for line in one.body if not changelog.is_placeholder(line)
+    ]
     history.require_whole()
     last = history.last_release()
     released = [entry.version for entry in entries[:1]]
@@ -130,15 +105,22 @@ def _changelog(
         known |= {*previous.changes}  # bumped again without a commit
     bullets = (_bullet(subject) for subject in dict.fromkeys(history.subjects_since(*starts)))
     changes = written + [line for lines in bullets if not known >= {*lines} for line in lines]
-    target = project.first_target("deb")
+    if not any(line.startswith(("  ", "\t")) for line in changes):
+        changes.append(f"  * Version {version.written}.")
+    series = (target.codename for target in project.targets.values() if target.distro.codenames)
     entry = changelog.Entry(
         project.name,
         version.full,
-        target.codename if target else "unstable",
-        tuple(changes or [f"  * Version {version.written}."]),
+        next(series, "unstable"),
+        tuple(changes),
         project.maintainer,
         date,
     )
+    for one in reversed(unfinished):
+        if one.options != changelog.USUAL_OPTIONS:
+            entry = entry._replace(options=one.options)
+    if unfinished:
+        entry = entry._replace(author=unfinished[0].author)
     return entry, f"{entry}\n{text}" if text.strip() else str(entry)
 
 

@@ -5,30 +5,32 @@ import os
 import shutil
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from buildkit.build.dist import MANIFEST
-from buildkit.build.environment import FLAG_VARIABLES
-from buildkit.build.job import Job, Request
-from buildkit.build.matrix import run_matrix
-from buildkit.build.package import package
-from buildkit.build.source import SourcePackage, for_series, make_source
-from buildkit.errors import Failure, MissingTool, UsageError
+import msgspec
+
+from buildkit.errors import Failure, UsageError
+from buildkit.facts import variables
+from buildkit.formats import FORMATS
 from buildkit.model.conditions import Variant
+from buildkit.model.findings import Result
+from buildkit.model.manifest import MANIFEST, Artifact, Manifest
 from buildkit.model.results import Outcome
+from buildkit.pipeline.plan import Plan, Request
+from buildkit.pipeline.source_package import SourcePackage, for_series, make_source, public_sources
 from buildkit.release import repository
 from buildkit.release.checksums import write_sums
 from buildkit.release.history import History
 from buildkit.release.notes import release_notes
+from buildkit.release.record import RECORD, Record, read_record
 from buildkit.release.sbom import bill_of_materials
-from buildkit.release.signing import Key
-from buildkit.release.store import RECORD, RECORD_FORMAT, Store, read_record
+from buildkit.release.store import Store
 from buildkit.render import changelog
 from buildkit.roots.host import Root, require_tools
 from buildkit.system import ui
 from buildkit.system.files import file_digest, walk, write_atomically
-from buildkit.verify.findings import Result
-from buildkit.verify.subject import Build
+from buildkit.system.gpg import Key
+from buildkit.verify.subject import Candidate
 from buildkit.workspace.workspace import Workspace
 
 
@@ -67,17 +69,17 @@ class Release:
 
     def _require_unused_version(self) -> None:
         hint = "a published version never changes; run: buildkit bump patch (or revision)"
-        record = read_record(self.folder) if self.folder.exists() else {}
-        for commit in (self.history.tagged_commit(self.version), record.get("commit")):
+        record = read_record(self.folder) if self.folder.exists() else None
+        for commit in (self.history.tagged_commit(self.version), record and record.commit):
             if commit and commit != self.commit:
                 problem = f"{self.version.full} is already released, from the commit {commit[:12]}"
                 raise Failure(problem, hint)
         wanted = [v.id for v in self.order.binaries] + [f"{t.name}-source" for t in self.targets]
-        if record and (more := sorted({*wanted} - {*record["variants"], *record["sources"]})):
+        if record and (more := sorted({*wanted} - {*record.variants, *record.sources})):
             raise Failure(f"{self.version.full} is already released, without {more[0]}", hint)
 
     def _require_surroundings(self) -> None:
-        for name in filter(os.environ.get, FLAG_VARIABLES):
+        for name in filter(os.environ.get, variables.FLAGS):
             hint = "unset it; flags that a release needs belong in profiles.release"
             raise UsageError(
                 f"{name} is set, so the source package would not give these binaries", hint
@@ -99,9 +101,10 @@ class Release:
 
     def _warn(self) -> None:
         key, records = self.order.key, self.store.releases()
-        if key and not key.is_rsa and any(target.format == "rpm" for target in self.targets):
-            ui.warning("the key is not an RSA key, so Tizen's rpm 4.14 cannot check its signatures")
-        signers = {record["key"] for record in records.values()} - {None}
+        for format in dict.fromkeys(target.format for target in self.targets):
+            if key and (warning := FORMATS[format].repository.key_warning(key)):
+                ui.warning(warning)
+        signers = {record.key for record in records.values()} - {None}
         if key and signers and key.fingerprint not in signers:
             ui.warning(f"the key is new: the repository's users must fetch {repository.PUBLIC_KEY}")
         last = self.history.last_release()
@@ -116,38 +119,29 @@ class Release:
 
     def make_sources(self, scratch: Path) -> None:
         """First, so that the agent asks for a passphrase before the long builds."""
-        sign = self.order.key.sign_in_place if self.order.key else None
-        if self.order.key:
-            self.order.key.signature("")
+        sources, key = public_sources(self.workspace), self.order.key
+        if key:
+            key.signature("")
         for target in self.targets:
-            source = make_source(self.workspace, target, scratch / target.name, sign)
-            places = {repository.place_of(target, file): file for file in source.files}
+            source = make_source(self.workspace, sources, target, scratch / target.name, key)
+            places = repository.places_of(target, source.files)
             repository.refuse_other_bytes(self.store.repository, places)
             self.sources.append(source)
 
-    def build(self, request: Request) -> list[Outcome]:
-        def work(job: Job) -> None:
-            job.workspace = for_series(self.workspace, job.variant.target)
-            job.project = job.workspace.project
-            clean = self.order.clean_root and job.variant in self.order.binaries
-            job.request = request._replace(clean_root=clean)
-            try:
-                package(job)
-            except (Failure, MissingTool) as error:
-                if clean and not job.reached("stage"):
-                    instead = f"--source-only {job.variant.target.name} releases its source alone"
-                    error.hint = "\n".join(filter(None, [error.hint.partition("; or")[0], instead]))
-                raise
+    def plans(self, dry_run: bool = False) -> list[Plan]:
+        plans = []
+        for variant in self.variants:
+            request = Request("package", cache=False, dry_run=dry_run, public=True)
+            if self.order.clean_root and variant in self.order.binaries:
+                instead = f"--source-only {variant.target.name} releases its source alone"
+                request = request._replace(clean_root=True, without_root=instead)
+            plans.append(Plan(for_series(self.workspace, variant.target), variant, request))
+        return plans
 
-        return run_matrix(self.workspace, self.variants, request, work)
-
-    def builds(self) -> list[Build]:
+    def candidates(self) -> list[Candidate]:
         """A target's source package is checked along with its first variant."""
         uploads = {source.target: source.files[-1] for source in self.sources}
-        return [
-            Build(for_series(self.workspace, v.target), v, uploads.pop(v.target, None))
-            for v in self.variants
-        ]
+        return [Candidate(plan, uploads.pop(plan.variant.target, None)) for plan in self.plans()]
 
     def publish(self, outcomes: Sequence[Outcome] = (), results: Sequence[Result] = ()) -> None:
         """Without outcomes, it completes the release that is already in the store."""
@@ -168,75 +162,63 @@ class Release:
     def _assemble(
         self, draft: Path, outcomes: Sequence[Outcome], results: Sequence[Result]
     ) -> None:
-        places: dict[str, str] = {}
+        places: dict[str, Path] = {}
         for source in self.sources:
             (draft / source.id).mkdir(parents=True)
-            for file in source.files:
-                shutil.copyfile(file, draft / source.id / file.name)
-                if file.suffix != ".changes":
-                    places[repository.place_of(source.target, file)] = f"{source.id}/{file.name}"
+            copies = [Path(shutil.copyfile(f, draft / source.id / f.name)) for f in source.files]
+            places |= repository.places_of(source.target, copies)
+        built = {outcome.variant: outcome.manifest for outcome in outcomes if outcome.manifest}
         manifests = {}
-        for outcome in (o for o in outcomes if o.variant in self.order.binaries):
-            variant = outcome.variant
-            manifests[draft / variant.id] = self._take_binaries(outcome, draft / variant.id)
-            for artifact in outcome.artifacts:
-                # Every architecture makes the independent packages; the first one's are served.
-                place = repository.place_of(variant.target, Path(artifact.file))
-                places.setdefault(place, f"{variant.id}/{artifact.file}")
-        key = self.order.key
-        record = {
-            "format": RECORD_FORMAT,
-            "project": self.workspace.project.name,
-            "version": self.version.full,
-            "commit": self.commit,
-            "tag": self.tag,
-            "key": key.fingerprint if key else None,
-            "variants": [variant.id for variant in self.order.binaries],
-            "sources": [source.id for source in self.sources],
-            "repository": places,
-        }
-        _write_json(draft / RECORD, record)
-        _write_json(draft / "verify.json", [result.as_json() for result in results])
-        _write_json(
-            draft / "sbom.cdx.json",
-            bill_of_materials(self.workspace.project, self.commit, manifests),
+        for variant in self.order.binaries:
+            folder = draft / variant.id
+            manifests[folder] = self._take_binaries(variant, built[variant], folder)
+            files = (folder / artifact.file for artifact in built[variant].packages)
+            # Every architecture makes the independent packages; the first one's are served.
+            places = repository.places_of(variant.target, files) | places
+        key, project = self.order.key, self.workspace.project
+        record = Record(
+            project=project.name,
+            version=self.version.full,
+            commit=self.commit,
+            tag=self.tag,
+            key=key.fingerprint if key else None,
+            variants=[variant.id for variant in self.order.binaries],
+            sources=[source.id for source in self.sources],
+            repository={place: str(places[place].relative_to(draft)) for place in sorted(places)},
         )
-        notes = release_notes(self.workspace, record, [o.manifest for o in outcomes], results)
+        _write_json(draft / RECORD, msgspec.to_builtins(record))
+        _write_json(draft / "verify.json", [result.as_json() for result in results])
+        _write_json(draft / "sbom.cdx.json", bill_of_materials(project, self.commit, manifests))
+        notes = release_notes(self.workspace, record, built.values(), results)
         write_atomically(draft / "NOTES.md", notes)
         sums = write_sums(draft, [path for path, entry in walk(draft) if entry.is_file()])
         if key:
             key.sign_beside(sums)
 
-    def _take_binaries(self, outcome: Outcome, folder: Path) -> dict[str, Any]:
+    def _take_binaries(self, variant: Variant, manifest: Manifest, folder: Path) -> Manifest:
         """Copies and signs them. Returns their manifest, with the checksums that they have now."""
         folder.mkdir(parents=True)
         packages = []
-        for artifact in outcome.artifacts:
-            built = self.workspace.dist(outcome.variant) / artifact.file
+        for artifact in manifest.packages:
+            built = self.workspace.dist(variant) / artifact.file
             file = Path(shutil.copyfile(built, folder / artifact.file))
             if file_digest(file) != artifact.sha256:
                 raise Failure(f"{built} changed during the release", "run the release again")
-            if self.order.key and file.suffix == ".rpm":
-                self.order.key.sign_in_place(file)
-            packages.append(artifact._replace(size=file.stat().st_size, sha256=file_digest(file)))
-        manifest = {**outcome.manifest, "packages": [one._asdict() for one in packages]}
-        _write_json(folder / MANIFEST, manifest)
+            if self.order.key:
+                FORMATS[variant.target.format].repository.sign_binary(file, self.order.key)
+            packages.append(Artifact.of(file, artifact.name))
+        manifest = msgspec.structs.replace(manifest, packages=tuple(packages))
+        write_atomically(folder / MANIFEST, manifest.text())
         return manifest
 
     def next_commands(self) -> list[list[str]]:
         """What would make the release public."""
-        ppa = self.workspace.project.releasing.ppa or "ppa:OWNER/NAME"
-        uploads = sorted(self.folder.glob("*/*+ubuntu*_source.changes"))
+        project, served = self.workspace.project, os.path.relpath(self.store.repository)
+        makers = (format.source for format in FORMATS.values())
         return [
             ["git", "push", self.history.remote(), "HEAD", f"refs/tags/{self.tag}"],
-            *(["dput", ppa, os.path.relpath(file)] for file in uploads),
-            [
-                "rsync",
-                "-a",
-                "--delay-updates",
-                f"{os.path.relpath(self.store.repository)}/",
-                "HOST:FOLDER/",
-            ],
+            *(one for maker in makers for one in maker.upload_commands(project, self.folder)),
+            ["rsync", "-a", "--delay-updates", f"{served}/", "HOST:FOLDER/"],
         ]
 
 

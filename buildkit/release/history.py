@@ -9,14 +9,14 @@ from pathlib import Path
 from buildkit.errors import ConfigError, UsageError
 from buildkit.model.project import Project
 from buildkit.model.versions import Version
-from buildkit.system import process
+from buildkit.system import git, process
 
 
 class History:
     def __init__(self, folder: Path, project: Project) -> None:
         self._folder, self._project = folder, project
         self._prefix = project.releasing.tag_prefix
-        if not self.head():
+        if not git.top(folder) or not self.head():
             raise UsageError("the project has no git commit", "commit it first")
         if not self._ask("check-ref-format", "--normalize", f"refs/tags/{self._prefix}1"):
             raise ConfigError("release.tag-prefix", "cannot start the name of a git tag")
@@ -56,7 +56,7 @@ class History:
 
     def tag_name(self, version: Version) -> str:
         """git allows no ~ in a name."""
-        revision = f"-r{version.revision}" * (version.revision != "1")
+        revision = "" if version.revision == "1" else f"-r{version.revision}"
         return f"{self._prefix}{version.written}{revision}".replace("~", "_")
 
     def tagged_commit(self, version: Version) -> str:

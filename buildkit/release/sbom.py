@@ -6,29 +6,31 @@ from datetime import datetime, timezone
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
-from urllib.parse import quote
 
+from buildkit.facts.distros import DISTROS
+from buildkit.formats import FORMATS
+from buildkit.formats.base import Reader
+from buildkit.model.binaries import BinaryPackage
+from buildkit.model.manifest import Manifest
 from buildkit.model.project import Project
 from buildkit.system.files import file_digest
-from buildkit.verify.packages import Package, read_package
+from buildkit.verify.packages import read_package
 
 Component = dict[str, Any]
-_NEEDS = ("Pre-Depends", "Depends", "Requires")
 
 
-def bill_of_materials(
-    project: Project, commit: str, variants: Mapping[Path, Mapping[str, Any]]
-) -> dict[str, Any]:
+def bill_of_materials(project: Project, commit: str, variants: Mapping[Path, Manifest]) -> object:
     """`variants` holds each folder of binary packages, with its manifest."""
     components: dict[str, Component] = {}
     graph: dict[str, list[str]] = {project.name: []}
     for folder, manifest in variants.items():
-        packages = [read_package(folder / package["file"]) for package in manifest["packages"]]
+        reader = FORMATS[DISTROS[manifest.distro].format].reader
+        packages = [read_package(reader, folder / one.file) for one in manifest.packages]
         for package in packages:
-            own = _own(project, package, manifest)
-            needed = [] if package.is_debug else _needed(package, packages, manifest)
-            components |= {one["bom-ref"]: one for one in (own, *needed) if "name" in one}
-            graph[own["bom-ref"]] = sorted({one["bom-ref"] for one in needed})
+            own = _own(project, package, manifest, reader)
+            required = [] if package.is_debug else _required(package, packages, manifest)
+            components |= {one["bom-ref"]: one for one in (own, *required) if "name" in one}
+            graph[own["bom-ref"]] = sorted({one["bom-ref"] for one in required})
             graph[project.name].append(own["bom-ref"])
     identity = f"{project.name} {project.version.full} {commit}"
     tool = {"type": "application", "name": "buildkit", "version": version("nn-buildkit")}
@@ -49,7 +51,7 @@ def bill_of_materials(
             },
         },
         "components": list(components.values()),
-        "dependencies": [{"ref": ref, "dependsOn": needs} for ref, needs in graph.items()],
+        "dependencies": [{"ref": ref, "dependsOn": others} for ref, others in graph.items()],
     }
 
 
@@ -58,32 +60,23 @@ def _library(reference: str, name: str, version: str = "") -> Component:
     return {"type": "library", "bom-ref": reference, "name": name, **known}
 
 
-def _reference(package: Package, manifest: Mapping[str, Any]) -> str:
-    return f"{manifest['variant']}/{package.file.name}"
+def _reference(package: BinaryPackage, manifest: Manifest) -> str:
+    return f"{manifest.variant}/{package.file.name}"
 
 
-def _own(project: Project, package: Package, manifest: Mapping[str, Any]) -> Component:
-    distro, format = manifest["distro"], package.file.suffix[-3:]
-    epoch, _, number = (
-        package.version.rpartition(":") if format == "rpm" else ("", "", package.version)
-    )
-    purl = f"pkg:{format}/{distro}/{quote(package.name)}@{quote(number, safe=':')}"
-    purl += (
-        f"?arch={package.arch}&distro={distro}-{manifest['release']}"
-        + f"&epoch={epoch}" * bool(epoch)
-    )
+def _own(project: Project, package: BinaryPackage, manifest: Manifest, reader: Reader) -> Component:
     return {
         **_library(_reference(package, manifest), package.name, package.version),
-        "purl": purl,
+        "purl": reader.url(package, manifest.distro, manifest.release),
         "licenses": [{"expression": project.license}],
         "hashes": [{"alg": "SHA-256", "content": file_digest(package.file)}],
     }
 
 
-def _needed(
-    package: Package, siblings: Sequence[Package], manifest: Mapping[str, Any]
+def _required(
+    package: BinaryPackage, siblings: Sequence[BinaryPackage], manifest: Manifest
 ) -> list[Component]:
-    """What it depends on, and what meson found for the build: that may have been compiled in."""
+    """What it depends on, and what the build system found: that may have been compiled in."""
 
     def name(clause: str) -> str:
         return clause.split()[0]
@@ -93,12 +86,14 @@ def _needed(
         for sibling in siblings
         for provided in (sibling.name, *sibling.relations.get("Provides", ()))
     }
-    system = f"{manifest['distro']}-{manifest['release']}"
-    needed: list[Component] = []
-    for clause in (clause for kind in _NEEDS for clause in package.relations.get(kind, ())):
+    system = f"{manifest.distro}-{manifest.release}"
+    required: list[Component] = []
+    for clause in package.requirements:
         if name(clause) in providers:
-            needed.append({"bom-ref": providers[name(clause)]})
+            required.append({"bom-ref": providers[name(clause)]})
         else:
-            needed.append({**_library(f"{system}/{clause}", name(clause)), "description": clause})
-    found = manifest["meson"]["dependencies"].items()
-    return needed + [_library(f"{system}/meson/{n}@{v}", n, v) for n, v in found]
+            required.append({**_library(f"{system}/{clause}", name(clause)), "description": clause})
+    found = manifest.configured.dependencies.items()
+    return required + [
+        _library(f"{system}/{manifest.build_system}/{n}@{v}", n, v) for n, v in found
+    ]

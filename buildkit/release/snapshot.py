@@ -13,5 +13,5 @@ def as_snapshot(workspace: Workspace) -> Workspace:
         start = f"{last[1].upstream}+git{history.count_since(last[0])}"
     else:
         start = f"{workspace.project.version.upstream}~git{history.count_since()}"
-    dirty = ".dirty" * bool(history.uncommitted())
+    dirty = ".dirty" if history.uncommitted() else ""
     return compile_workspace(Inputs(workspace.folder), f"{start}.{history.head()[:7]}{dirty}")

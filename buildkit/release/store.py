@@ -2,37 +2,22 @@
 
 import contextlib
 import ctypes
-import json
 import os
 import signal
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any
 
 from buildkit.errors import Failure, UsageError
 from buildkit.model.versions import Version
 from buildkit.release.checksums import require_intact
+from buildkit.release.record import RECORD, Record, read_record
 from buildkit.release.repository import write_repository
-from buildkit.release.signing import Key
 from buildkit.roots.host import sorts_below
 from buildkit.system import ui
 from buildkit.system.files import ignored_folder, locked, remove
+from buildkit.system.gpg import Key
 
-RECORD = "release.json"
-RECORD_FORMAT = 1
 _AT_FDCWD, _RENAME_EXCHANGE = -100, 2
-
-
-def read_record(release: Path) -> dict[str, Any]:
-    try:
-        record: dict[str, Any] = json.loads((release / RECORD).read_bytes())
-        is_newer = record["format"] > RECORD_FORMAT
-    except (OSError, ValueError, TypeError, KeyError):
-        hint = "restore it from a backup, or move the folder away"
-        raise Failure(f"{release / RECORD} is not the record of a release", hint) from None
-    if is_newer:
-        raise UsageError(f"{release} was written by a newer buildkit", "upgrade buildkit")
-    return record
 
 
 class Store:
@@ -44,10 +29,10 @@ class Store:
     def place(self, version: Version) -> Path:
         return self.folder / f"{version.upstream}-{version.revision}"
 
-    def releases(self) -> dict[Path, dict[str, Any]]:
+    def releases(self) -> dict[Path, Record]:
         folders = (file.parent for file in sorted(self.folder.glob(f"[0-9]*/{RECORD}")))
         records = {folder: read_record(folder) for folder in folders}
-        for other in {record["project"] for record in records.values()} - {self.project}:
+        for other in {record.project for record in records.values()} - {self.project}:
             raise UsageError(f"{self.folder} holds releases of {other}", "choose another folder")
         return records
 
@@ -55,7 +40,7 @@ class Store:
         """The highest release up to `version`, which stays the config's until the next bump."""
         best, highest = None, ""
         for folder, record in self.releases().items():
-            released = record["version"]
+            released = record.version
             if sorts_below(highest, released) and not sorts_below(version.full, released):
                 best, highest = folder, released
         return best
@@ -93,7 +78,7 @@ class Store:
 
 
 def _packages(release: Path) -> dict[str, Path]:
-    places = read_record(release)["repository"]
+    places = read_record(release).repository
     require_intact(release, [RECORD, *places.values()])
     return {place: release / path for place, path in places.items()}
 

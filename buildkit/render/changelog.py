@@ -11,7 +11,11 @@ from buildkit.model.project import Project
 from buildkit.render import escape
 
 PATH = "debian/changelog"
-HEADER = re.compile(r"(\S+) \(([^() \t]+)\)\s+([^;]+);")
+USUAL_OPTIONS = "urgency=medium"
+HEADER = re.compile(r"(\S+) \(([^() \t]+)\)\s+([^;]+);\s*(.*)")
+# What dpkg passes over, and what it takes for the end of the entries.
+_REMARK = re.compile(r"#|/\*.*\*/|\$\w+:.*\$")
+_END = re.compile(r"Old Changelog:|(;;\s*)?Local variables:|vim:", re.IGNORECASE)
 TRAILER = re.compile(r" -- (.*<.*>)\s+(\S.*)")
 
 
@@ -22,50 +26,56 @@ class Entry(NamedTuple):
     changes: tuple[str, ...]
     author: str
     date: datetime
+    options: str = USUAL_OPTIONS
+    body: tuple[str, ...] = ()  # the changes as they were written, with remarks and blank lines
 
     def __str__(self) -> str:
         changes = "\n".join(self.changes)
         return (
-            f"{self.source} ({self.version}) {self.distribution}; urgency=medium\n\n{changes}\n\n"
+            f"{self.source} ({self.version}) {self.distribution}; {self.options}\n\n{changes}\n\n"
             f" -- {escape.deb822_contact(self.author)}  {format_datetime(self.date)}\n"
         )
 
 
 def parse(text: str) -> list[Entry]:
-    """Newest first. As in dpkg, what cannot be read below the first entry ends the history."""
+    """Newest first."""
     entries: list[Entry] = []
-    header, changes = None, list[str]()
+    header, body = None, list[str]()
     for number, line in enumerate(text.split("\n"), 1):
-        if not line.strip() or line.startswith("#"):
-            continue
-        if not header and (header := HEADER.match(line)):
-            changes = []
+        if not line.strip() or _REMARK.match(line) or (header and line.startswith(("  ", "\t"))):
+            body.append(line.rstrip())
+        elif not header and entries and _END.match(line):
+            break
+        elif not header and (header := HEADER.match(line)):
+            body = []
         elif (
             header
             and (trailer := TRAILER.fullmatch(line))
             # dpkg only warns of an old entry's bad date, so the history goes on.
             and (date := parse_date(trailer[2]) or (entries[-1].date if entries else None))
         ):
-            source, version, distribution = header.groups()
-            entries.append(Entry(source, version, distribution, tuple(changes), trailer[1], date))
+            source, version, distribution, options = header.groups()
+            changes = tuple(one for one in body if one.startswith(("  ", "\t")))
+            written = tuple("\n".join(body).strip("\n").splitlines())
+            author = trailer[1]
+            entries.append(
+                Entry(source, version, distribution, changes, author, date, options, written)
+            )
             header = None
-        elif header and line.startswith(("  ", "\t")):
-            changes.append(line.rstrip())
-        elif entries:
-            break
         else:
             wanted = "an indented change or ' -- Name <user@host>  date'"
             wanted = wanted if header else "'name (version) distribution; urgency=medium'"
-            raise UsageError(f"{PATH}:{number}: expected {wanted}", detail=line)
-    if header and not entries:
-        raise UsageError(f"{PATH}: the first entry has no ' -- Name <user@host>  date' line")
+            hint = "mend it; below a line 'Old Changelog:', any text may follow" if entries else ""
+            raise UsageError(f"{PATH}:{number}: expected {wanted}", hint, line)
+    if header:
+        raise UsageError(f"{PATH}: the entry {header[2]} has no ' -- Name <user@host>  date' line")
     return entries
 
 
 def parse_date(text: str) -> datetime | None:
     try:
         date = parsedate_to_datetime(text)
-    except ValueError:
+    except (ValueError, OverflowError):
         return None
     return date if date.tzinfo else date.replace(tzinfo=timezone.utc)
 

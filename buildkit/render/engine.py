@@ -7,12 +7,13 @@ from typing import Any
 
 import jinja2
 
+from buildkit.buildsystems import BUILD_SYSTEMS
 from buildkit.errors import ConfigError, UsageError, nearest
 from buildkit.model.conditions import Target, Variant
-from buildkit.model.project import Project
+from buildkit.model.project import TEST_RUNNER, Project
 from buildkit.model.versions import profile_suffix
 from buildkit.render import TEMPLATES, changelog, escape
-from buildkit.render.view import TEST_RUNNER, View
+from buildkit.render.view import View
 from buildkit.system.inputs import Inputs
 
 HEADER = "Rendered by buildkit from buildkit.toml. Edit that file, then run: buildkit render"
@@ -73,8 +74,8 @@ class Renderer:
     def _shared(self) -> dict[str, str]:
         project, files = self.project, {}
         if project.owns_options:
-            path = posixpath.normpath(f"{project.source}/meson_options.txt")
-            files[path] = self._fill("meson/options.j2")
+            path = BUILD_SYSTEMS[project.build_system].options_files(project.source)[-1]
+            files[path] = self._fill(f"{project.build_system}/options.j2")
         if project.version_file:
             files[project.version_file] = f"{project.version.written}\n"
         if project.tests.need_runner:
@@ -123,14 +124,10 @@ class Renderer:
 
     def _check_overrides(self) -> None:
         """jinja ignores a misspelt file or block, which would drop the user's change unseen."""
-        if not (folder := self.project.templates):
-            return
+        folder = self.project.templates
         built_in = [str(file.relative_to(TEMPLATES)) for file in TEMPLATES.glob("*/*.j2")]
-        files = self.inputs.glob(f"{folder}/*.j2") + self.inputs.glob(f"{folder}/*/*.j2")
-        if not files:
-            raise ConfigError("project.templates", f"is {folder!r}, which holds no .j2 file")
-        for file in files:
-            name = posixpath.relpath(file, folder)
+        for name in self.project.extended:
+            file = posixpath.normpath(f"{folder}/{name}")
             if name not in built_in:
                 raise UsageError(f"{file} is not a template's name", nearest(name, built_in))
             try:

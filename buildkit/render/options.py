@@ -1,10 +1,11 @@
-"""meson's options in the shape that rendered files print: rows and fragments."""
+"""The build's options in the shape that rendered files print: rows and fragments."""
 
 import re
 from typing import NamedTuple
 
+from buildkit.buildsystems.base import BuildSystem
 from buildkit.model.conditions import ALWAYS, If, Target, When, within
-from buildkit.model.project import Project, meson_argument
+from buildkit.model.project import Project
 
 
 class OptionTable(NamedTuple):
@@ -12,11 +13,11 @@ class OptionTable(NamedTuple):
     fragments: dict[str, list[If[str]]]  # for each other option a variable; the last value wins
 
 
-def option_table(project: Project, target: Target) -> OptionTable:
+def option_table(project: Project, target: Target, system: BuildSystem) -> OptionTable:
     table = OptionTable({profile: [] for profile in project.profiles}, {})
     for name, settings in project.settings.items():
         layers = _effective(
-            [If(meson_argument(name, s.value), s.when) for s in within(settings, target)]
+            [If(system.argument(name, s.value), s.when) for s in within(settings, target)]
         )
         if all(layer.when == When(profiles=layer.when.profiles) for layer in layers):
             for profile, row in table.rows.items():

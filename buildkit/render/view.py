@@ -6,23 +6,17 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import TypeVar
 
+from buildkit.buildsystems import BUILD_SYSTEMS
 from buildkit.model.conditions import ALWAYS, If, Target, When, within
 from buildkit.model.project import Package, Project
 from buildkit.render.changelog import Entry
 from buildkit.render.options import option_table
 
 T = TypeVar("T")
-TEST_RUNNER = "packaging/run-tests"
 
 
 def build_folder(target: Target) -> str:
     return f"obj-{target.format}"
-
-
-def meson_test_arguments(project: Project) -> list[str]:
-    multiplier = project.tests.timeout_multiplier
-    timeout = [f"--timeout-multiplier={multiplier:g}"] if multiplier != 1 else []
-    return ["--print-errorlogs", *timeout, *project.tests.meson_args]
 
 
 class View(ABC):
@@ -31,8 +25,9 @@ class View(ABC):
 
     def __init__(self, project: Project, target: Target, history: Sequence[Entry]) -> None:
         self.project, self.target, self.history = project, target, history
+        self.system = BUILD_SYSTEMS[project.build_system]
         self.build_folder = build_folder(target)
-        self.options = option_table(project, target)
+        self.options = option_table(project, target, self.system)
         self.packages = [
             package._replace(when=when)
             for package in project.packages.values()
@@ -82,8 +77,7 @@ class View(ABC):
 
     @property
     def test_command(self) -> str:
-        runner = ["python3", TEST_RUNNER] if self.project.tests.need_runner else ["meson", "test"]
-        return self.words([*runner, "-C", self.build_folder, *meson_test_arguments(self.project)])
+        return self.words(self.system.test_command(self.project, self.build_folder))
 
     @property
     def source_commands(self) -> list[If[str]]:

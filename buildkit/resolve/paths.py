@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 from buildkit.config import schema
 from buildkit.errors import ConfigError
-from buildkit.facts.folders import FOLDERS, MESON_FOLDERS
+from buildkit.facts.folders import FOLDERS, MOVABLE_FOLDERS
 from buildkit.model.conditions import If
 from buildkit.model.paths import InstallPath, Layout
 from buildkit.resolve.conditions import Conditions, known
@@ -22,10 +22,10 @@ class Paths:
         self.moved: dict[str, InstallPath] = {}
         for name, text in folders.items():
             key = f"folders.{name}"
-            if name in FOLDERS and name not in MESON_FOLDERS:
+            if name in FOLDERS and name not in MOVABLE_FOLDERS:
                 raise ConfigError(key, "cannot be moved")
             self.folders[name] = self.literal(text, key)
-            if name in MESON_FOLDERS:
+            if name in MOVABLE_FOLDERS:
                 self.moved[name] = self.folders[name]
 
     def glob(self, text: str, key: str) -> InstallPath:

@@ -3,10 +3,12 @@
 import posixpath
 import re
 
+from buildkit.buildsystems import BUILD_SYSTEMS
 from buildkit.config import schema
 from buildkit.errors import ConfigError
 from buildkit.model.conditions import ALWAYS, RELEASE, If, When
 from buildkit.model.project import (
+    DEFAULT_BUILD_SYSTEM,
     Acceptance,
     Dependency,
     ExtraSource,
@@ -19,7 +21,7 @@ from buildkit.model.project import (
 from buildkit.model.versions import Version
 from buildkit.resolve.conditions import Conditions, parse_range, resolve_target
 from buildkit.resolve.dependencies import Dependencies
-from buildkit.resolve.options import declared_options, resolve_settings
+from buildkit.resolve.options import Settings, declared_options, resolve_settings
 from buildkit.resolve.packages import Packages, paragraphs
 from buildkit.resolve.paths import Paths
 from buildkit.resolve.tests import resolve_tests
@@ -32,16 +34,19 @@ _RESERVED_PROFILES = {"nocheck", "nodoc", "noudeb", "cross", "host"}
 
 def resolve(config: schema.Config, inputs: Inputs) -> Project:
     written = config.project
-    if not inputs.exists(posixpath.normpath(f"{written.source}/meson.build")):
-        problem = f"is {written.source!r}, which has no meson.build"
-        raise ConfigError("project.source", problem, "set it to the folder of meson.build")
+    system = BUILD_SYSTEMS[DEFAULT_BUILD_SYSTEM]
+    if not inputs.exists(posixpath.normpath(f"{written.source}/{system.build_file}")):
+        problem = f"is {written.source!r}, which has no {system.build_file}"
+        raise ConfigError("project.source", problem, f"set it to the folder of {system.build_file}")
+    table = getattr(config, system.name)
     _check_switches(config)
-    profiles = {RELEASE: schema.Profile(), **config.profiles}
+    written_profiles = {RELEASE: schema.Profile(), **config.profiles}
+    profiles = {name: _profile(name, profile) for name, profile in written_profiles.items()}
     written_targets = config.targets or dict.fromkeys(("ubuntu", "tizen"), schema.Target())
     targets = {name: resolve_target(name, target) for name, target in written_targets.items()}
     conditions = Conditions(targets, profiles, config.features)
     paths = Paths(config.folders, conditions)
-    options = declared_options(config, inputs)
+    options = declared_options(config, inputs, system)
     license_file = _license_file(written, inputs)
     verify, release = config.verify or schema.Verify(), config.release or schema.Release()
     if verify.consumer and not inputs.exists(verify.consumer):
@@ -62,13 +67,16 @@ def resolve(config: schema.Config, inputs: Inputs) -> Project:
         section=written.section,
         debug_packages=written.debug_packages,
         templates=written.templates,
+        extended=_extended_templates(written.templates, inputs),
         unmanaged=(*written.unmanaged, *config.unmanaged),
-        meson_version=parse_range(config.meson.version if config.meson else "", "meson.version"),
+        pass_env=tuple(written.pass_env),
+        build_system=system.name,
+        build_system_version=parse_range(table.version if table else "", f"{system.name}.version"),
         owns_options=config.options is not None,
         options=options,
-        settings=resolve_settings(config, options, conditions),
+        settings=resolve_settings(config, profiles, Settings(options, conditions, system)),
         moved_folders=paths.moved,
-        profiles={name: _profile(name, profile) for name, profile in profiles.items()},
+        profiles=profiles,
         features={n: Feature(n, f.default, f.description) for n, f in config.features.items()},
         targets=targets,
         build_deps=_build_deps(config, Dependencies(conditions, {})),
@@ -148,6 +156,14 @@ def _license_file(written: schema.Project, inputs: Inputs) -> str:
             if _LICENSE_FILE.fullmatch(posixpath.basename(path)) and inputs.text(path):
                 return path
     return ""
+
+
+def _extended_templates(folder: str, inputs: Inputs) -> tuple[str, ...]:
+    if not folder:
+        return ()
+    if not (files := inputs.glob(f"{folder}/*.j2") + inputs.glob(f"{folder}/*/*.j2")):
+        raise ConfigError("project.templates", f"is {folder!r}, which holds no .j2 file")
+    return tuple(posixpath.relpath(file, folder) for file in files)
 
 
 def _extra_sources(

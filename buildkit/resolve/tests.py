@@ -1,5 +1,6 @@
 """Test commands and skip lists."""
 
+import posixpath
 import re
 
 from buildkit.config import schema
@@ -12,7 +13,7 @@ from buildkit.system.inputs import Inputs
 
 # Samsung ONE's lists may end in the name of a back end: nnapi_gtest.skip.armv7l-linux.cpu
 _LIST_NAME = re.compile(r".*\.skip\.(\w+)-(\w+)(\.[\w.-]+)?")
-_DISTROS_OF_OS = {"linux": ("ubuntu", "debian"), "tizen": ("tizen",)}
+_BACKUPS = (".bak", ".backup", ".old", ".orig", ".rej", ".save", ".swp", ".tmp")
 
 
 def resolve_tests(written: schema.Tests, conditions: Conditions, inputs: Inputs) -> Tests:
@@ -54,13 +55,22 @@ def _lists(
     outside = skip.file.startswith("/") or ".." in skip.file.split("/")
     if outside or not (files := inputs.glob(skip.file)):
         raise ConfigError(f"{key}.file", f"names {skip.file}, which is not in the project")
-    lists = []
+    lists, is_glob = [], files != [skip.file]
     for file in files:
-        where = when
-        if named := _LIST_NAME.fullmatch(file):
-            arch, distros = ARCH_BY_ANY_NAME.get(named[1]), _DISTROS_OF_OS.get(named[2], ())
-            targets = (n for n, t in conditions.targets.items() if t.distro_name in distros)
+        where, named = when, _LIST_NAME.fullmatch(posixpath.basename(file))
+        if named and not file.endswith(_BACKUPS):
+            arch = ARCH_BY_ANY_NAME.get(named[1])
+            targets = (
+                n for n, target in conditions.targets.items() if target.distro.os == named[2]
+            )
             arches = None if named[1] == "noarch" else (arch.name,) if arch else ()
             where &= When(tuple(targets), arches)
+        elif is_glob or ".skip." in posixpath.basename(file):
+            continue  # it does not say where it applies
+        if (text := inputs.text(file)) is None or "\0" in text:
+            raise ConfigError(f"{key}.file", f"names {file}, which is not a file of UTF-8 text")
         lists.append(If(Skip("list", file, skip.reason), where, key))
+    if not lists:
+        problem = f"names {skip.file}, which is no file called <name>.skip.<arch>-<os>"
+        raise ConfigError(f"{key}.file", problem, "a list of any other name needs its whole path")
     return lists

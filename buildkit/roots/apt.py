@@ -1,5 +1,6 @@
-"""The host's apt: what it lacks, how to install that, and which mirror it uses."""
+"""Dependencies as apt spells them; what the host lacks, how to install that, and its mirror."""
 
+import itertools
 import os
 import shutil
 import tempfile
@@ -7,7 +8,47 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from buildkit.errors import Failure, MissingTool
+from buildkit.model.conditions import Target, Variant, holding
+from buildkit.model.project import Project, Requirement
 from buildkit.system import process
+
+_OPERATORS = {"<": "<<", ">": ">>"}
+
+
+def clauses(alternatives: tuple[Requirement, ...], suffix: str = "") -> list[str]:
+    """A relation holds one bound, so `a >= 1, < 2 | b` is `a (>= 1) | b, a (<< 2) | b`."""
+    choices = (
+        [f"{name} ({_OPERATORS.get(op, op)} {version})" for op, version in bounds] or [name]
+        for name, bounds, _ in alternatives
+    )
+    return [" | ".join(f"{one}{suffix}" for one in each) for each in itertools.product(*choices)]
+
+
+def debhelper_compat(target: Target) -> int:
+    return 13 if target.is_at_least(target.distro.compat_13_since) else 12
+
+
+def tool_dependencies(project: Project, target: Target) -> list[str]:
+    """What every build needs, besides build-essential and the config's own list."""
+    system = clauses((Requirement(project.build_system, project.build_system_version),))
+    return [f"debhelper-compat (= {debhelper_compat(target)})", *system, "pkg-config"]
+
+
+def build_dependencies(project: Project, variant: Variant) -> list[str]:
+    """By their Debian names, which also serve an rpm that is built on Debian."""
+    wanted = (item.value.get("deb") for item in holding(project.build_deps, variant))
+    return [clause for alternatives in wanted if alternatives for clause in clauses(alternatives)]
+
+
+def runtime_dependencies(project: Project, variant: Variant) -> list[str]:
+    """Likewise, what the config says that the packages need, but for each other."""
+    return [
+        clause
+        for package in project.packages_for(variant)
+        for item in holding(package.relations["depends"], variant)
+        if (choices := item.value.get("deb")) and not any(one.sibling for one in choices)
+        for clause in clauses(choices)
+    ]
 
 
 def unmet(clauses: Sequence[str]) -> list[str]:

@@ -29,6 +29,10 @@ class Recipe(NamedTuple):
     keys: tuple[tuple[str, bytes], ...] = ()  # name and content
 
     @property
+    def system(self) -> str:
+        return f"{self.target.distro_name} {self.target.release}"
+
+    @property
     def folder(self) -> Path:
         target = self.target
         parts = (host_arch(), target.mirror, target.repositories, *self[2:])
@@ -122,7 +126,7 @@ def _command(recipe: Recipe, archive: Path, keys: str) -> list[str]:
         f"--architectures={','.join(dict.fromkeys((native.deb, arch.deb)))}",
         f"--keyring={keys}",
         "--dpkgopt=force-unsafe-io",  # a root that a crash spoils is never used
-        *["--include=ca-certificates"] * any("https://" in line for line in sources),
+        *(["--include=ca-certificates"] if any("https://" in line for line in sources) else []),
         '--essential-hook=mkdir -p "$1/etc/apt/trusted.gpg.d"',
         f"--essential-hook=sync-in {shlex.quote(keys)} /etc/apt/trusted.gpg.d",
         *(

@@ -1,5 +1,6 @@
 """Facts about this machine, and the simplest root: the machine itself."""
 
+import contextlib
 import functools
 import os
 import platform
@@ -7,16 +8,19 @@ import re
 import shutil
 import sysconfig
 import tempfile
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from subprocess import CompletedProcess
 from typing import Any
 
 from buildkit.errors import MissingTool, UsageError
+from buildkit.facts import variables
 from buildkit.facts.arches import ARCH_BY_ANY_NAME, Arch
 from buildkit.facts.distros import DISTROS
-from buildkit.facts.tools import TOOLS, Tool
+from buildkit.facts.tools import EVERYDAY_PURPOSES, TOOLS, Tool
 from buildkit.model.conditions import Target
+from buildkit.roots import apt
+from buildkit.system.hashes import signature
 from buildkit.system.process import Command, capture
 
 SYSTEM_PATH = "/usr/sbin:/usr/bin:/sbin:/bin"
@@ -25,16 +29,40 @@ _OURS = {sysconfig.get_path("scripts"), sysconfig.get_path("scripts", "posix_use
 
 
 class Root:
-    """Where commands run. This one is the host; see `roots.sandbox` for the other kind."""
+    """Where commands run. This one is the host, and the other kinds differ from it."""
 
-    isolated = False
+    isolated = False  # whether it has tools and libraries of its own
+    transparent = True  # whether we can run single steps in it, and know all that it holds
+    keyed = re.compile(variables.TOOLCHAIN)  # the variables that it lets in
+    unkeyed = re.compile(f"{variables.CCACHE_LIMITS}|{variables.SERVERS}|TMPDIR")
     folder = Path("/")
 
     def __init__(self) -> None:
         self.distro, self.release = host_release()
 
+    def prepare(
+        self, tools: Sequence[str], on_start: Callable[[], None], on_line: Callable[[str], None]
+    ) -> None:
+        """Sees to it that it has the tools for these purposes. `on_start` warns of a long wait."""
+        require_tools(*tools)
+
+    def unmet(self, clauses: Sequence[str]) -> list[str]:
+        """Those of the build dependencies that it lacks."""
+        return apt.unmet(clauses)
+
+    def exclusive(self) -> contextlib.AbstractContextManager[None]:
+        """Held while a build runs in it."""
+        return contextlib.nullcontext()
+
+    def search_path(self, on_host: str) -> str:
+        return on_host
+
     def path(self, path: Path) -> Path:
         """What a path of the host is called inside."""
+        return path
+
+    def host_path(self, path: str) -> str:
+        """The reverse. Empty for the root's own files, which never change."""
         return path
 
     def wrap(self, command: Command, cwd: Path) -> Command:
@@ -69,11 +97,15 @@ def host_target() -> Target:
     return Target("host", distro, numbers.get(release, release), (host_arch(),))
 
 
-@functools.cache
 def installed_packages(folder: Path) -> Mapping[str, str]:
     """Read from dpkg's database, which is ten times quicker than asking dpkg-query."""
     status = folder / "var/lib/dpkg/status"
-    text = status.read_bytes() if status.exists() else b""
+    return _installed(status, signature(status.stat())) if status.exists() else {}
+
+
+@functools.cache
+def _installed(status: Path, as_of: str) -> Mapping[str, str]:
+    text = status.read_bytes()
     others = rb"\n(?:.+\n)*?"
     fields = (rb"Package: (\S+)", rb"Status: \w+ ok installed", rb"Architecture: (\S+)")
     found = re.findall(others.join((*fields, rb"Version: (\S+)")), text)
@@ -81,7 +113,7 @@ def installed_packages(folder: Path) -> Mapping[str, str]:
 
 
 def distro_path() -> str:
-    """The PATH without Python environments, so that packages are made by the distro's meson."""
+    """The PATH without Python environments, so that packages are made by the distro's tools."""
 
     def is_python(folder: Path) -> bool:
         markers = (folder.parent / "pyvenv.cfg", folder.parent / "conda-meta")
@@ -108,15 +140,15 @@ def sorts_below(first: str, second: str) -> bool:
     return distro_tool(command, check=False).returncode == 0
 
 
-def missing_tools(jobs: Iterable[str]) -> list[Tool]:
+def missing_tools(purposes: Iterable[str]) -> list[Tool]:
     path = distro_path()
-    tools = dict.fromkeys(tool for job in jobs for tool in TOOLS[job])
+    tools = dict.fromkeys(tool for purpose in purposes for tool in TOOLS[purpose])
     return [tool for tool in tools if not shutil.which(tool.program, path=path)]
 
 
-def require_tools(*jobs: str) -> None:
-    if missing := missing_tools(jobs):
+def require_tools(*purposes: str) -> None:
+    if missing := missing_tools(purposes):
         names = ", ".join(f"{tool.program} (package {tool.package})" for tool in missing)
-        everyday = {*jobs} <= {"build", "deb", "rpm"}
+        everyday = {*purposes} <= {*EVERYDAY_PURPOSES}
         hint = f"run: buildkit doctor --install{'' if everyday else ' --all'}"
         raise MissingTool(f"missing tools: {names}", hint)

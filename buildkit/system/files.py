@@ -10,6 +10,7 @@ import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
+from buildkit.errors import UsageError
 from buildkit.system import process
 
 
@@ -27,6 +28,11 @@ def file_digest(path: str | Path) -> str:
         while block := file.read(1 << 20):
             sha.update(block)
     return sha.hexdigest()
+
+
+def exact_text(file: Path) -> str:
+    """With its byte-order mark, line ends and stray bytes, so that it can be written back."""
+    return file.read_bytes().decode(errors="surrogateescape")
 
 
 def write_atomically(path: Path, data: bytes | str, mode: int = 0o644) -> None:
@@ -66,6 +72,12 @@ def walk(folder: str | Path, prefix: str = "") -> Iterator[tuple[str, os.DirEntr
             yield from walk(entry.path, f"{prefix}{entry.name}/")
 
 
+def list_tree(folder: Path) -> list[str]:
+    """Its paths as if it were the root, with a slash after a folder's. Empty if it is missing."""
+    found = walk(folder, "/") if folder.is_dir() else ()
+    return [f"{path}/" if entry.is_dir(follow_symlinks=False) else path for path, entry in found]
+
+
 @contextlib.contextmanager
 def locked(path: Path, on_wait: Callable[[], None] = lambda: None) -> Iterator[None]:
     """Holds a lock on a file or folder. The kernel releases it if we die."""
@@ -100,4 +112,7 @@ def ignored_folder(path: Path) -> Path:
 def cache_folder() -> Path:
     if chosen := os.environ.get("BUILDKIT_CACHE_DIR"):
         return Path(chosen).absolute()
-    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "buildkit"
+    caches = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
+    if caches.startswith("~"):
+        raise UsageError("this user has no home for the cache", "set BUILDKIT_CACHE_DIR or HOME")
+    return Path(caches).absolute() / "buildkit"

@@ -1,6 +1,7 @@
 """The project's files as inputs of rendering, with a record of each one that was looked at."""
 
 import glob
+from collections.abc import Mapping
 from pathlib import Path
 
 from buildkit.errors import UsageError
@@ -34,10 +35,10 @@ class Inputs:
     def exists(self, path: str) -> bool:
         return bool(self.glob(glob.escape(path)))
 
-    def same_as(self, other: "Inputs") -> bool:
-        """Whether all that `other` looked at is the same here."""
-        return all(self.text(path) == text for path, text in other.texts.items()) and all(
-            self.glob(pattern) == found for pattern, found in other.globs.items()
+    def has(self, texts: Mapping[str, str | None], globs: Mapping[str, list[str]]) -> bool:
+        """Whether all that another `Inputs` looked at is the same here."""
+        return all(self.text(path) == text for path, text in texts.items()) and all(
+            self.glob(pattern) == found for pattern, found in globs.items()
         )
 
     def _read(self, path: str) -> str | None:

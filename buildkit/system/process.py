@@ -5,7 +5,6 @@ import os
 import shlex
 import signal
 import subprocess
-import sys
 import threading
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -15,7 +14,6 @@ from typing import Any
 from buildkit.errors import Failure, Interrupted, MissingTool
 
 Command = Sequence[str | Path]
-OWN_MESON = (sys.executable, "-m", "mesonbuild.mesonmain")  # the one that came with buildkit
 
 # Every descendant inherits this variable, so it finds those that ninja and meson move to process
 # groups of their own, and those that outlived a killed run.

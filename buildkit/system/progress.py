@@ -1,4 +1,4 @@
-"""Progress of parallel jobs: live rows on a terminal, plain lines in a log."""
+"""Progress of parallel variants: live rows on a terminal, plain lines in a log."""
 
 import contextlib
 import sys
@@ -15,17 +15,17 @@ if TYPE_CHECKING:
 class Progress:
     """Plain lines, one for each stage."""
 
-    def stage(self, job: str, name: str) -> None:
-        self.say(job, name)
+    def stage(self, row: str, name: str) -> None:
+        self.say(row, name)
 
-    def step(self, job: str, done: int, total: int) -> None:
+    def step(self, row: str, done: int, total: int) -> None:
         """How far the current stage is."""
 
-    def finish(self, job: str, word: str) -> None:
-        self.say(job, word)
+    def finish(self, row: str, word: str) -> None:
+        self.say(row, word)
 
-    def say(self, job: str, text: str) -> None:
-        ui.note(f"[{job}] {text}")
+    def say(self, row: str, text: str) -> None:
+        ui.note(f"[{row}] {text}")
 
     def close(self) -> None:
         """Gives the terminal back."""
@@ -37,23 +37,23 @@ class LiveProgress(Progress):
         self._live: rich.progress.Progress | None = None
         self._lock = threading.Lock()
 
-    def stage(self, job: str, name: str) -> None:
+    def stage(self, row: str, name: str) -> None:
         with self._lock:
             live = self._live = self._live or _start()
-            if job not in self._rows:
-                self._rows[job] = live.add_task(job, total=1, stage="", step="")
-            live.update(self._rows[job], completed=0, stage=name, step="")
+            if row not in self._rows:
+                self._rows[row] = live.add_task(row, total=1, stage="", step="")
+            live.update(self._rows[row], completed=0, stage=name, step="")
 
-    def step(self, job: str, done: int, total: int) -> None:
+    def step(self, row: str, done: int, total: int) -> None:
         if self._live:
             # One more than the total, so that rich keeps the row's clock running.
             self._live.update(
-                self._rows[job], completed=done, total=total + 1, step=f"{done}/{total}"
+                self._rows[row], completed=done, total=total + 1, step=f"{done}/{total}"
             )
 
-    def finish(self, job: str, word: str) -> None:
-        if self._live and job in self._rows:
-            self._live.update(self._rows[job], completed=1, total=1, stage=word, step="")
+    def finish(self, row: str, word: str) -> None:
+        if self._live and row in self._rows:
+            self._live.update(self._rows[row], completed=1, total=1, stage=word, step="")
 
     def close(self) -> None:
         if self._live:

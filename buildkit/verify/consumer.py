@@ -3,9 +3,9 @@
 import shlex
 from pathlib import Path
 
+from buildkit.roots.bubblewrap import EMULATOR
 from buildkit.roots.host import host_arch
-from buildkit.roots.sandbox import EMULATOR
-from buildkit.verify.elf import public_libraries
+from buildkit.verify.binaries import public_libraries
 from buildkit.verify.subject import Subject
 
 _HEADERS = (".h", ".hh", ".hpp", ".hxx")
@@ -37,17 +37,17 @@ def script(subject: Subject, source: str) -> str:
     prefix, emulator = ("", "") if arch == host_arch() else (f"{arch.compiler_prefix}-", EMULATOR)
     # Each library must be linked, and found at run time, even if the program calls none of it.
     flags = ["-Wl,--no-as-needed"] + [
-        f"-Wl,--require-defined={library.functions[0]}"
-        for library in public_libraries(subject.packages, libdir)
-        if library.functions and library.soname.partition(".so")[0].removeprefix("lib") in names
+        f"-Wl,--require-defined={elf.functions[0]}"
+        for _, elf, _ in public_libraries(subject.packages, libdir)
+        if elf.functions and elf.soname.partition(".so")[0].removeprefix("lib") in names
     ]
     setup = "export LD_BIND_NOW=1"
-    if subject.format == "rpm":  # the root's own libdir is another
+    if not subject.variant.target.distro.multiarch:  # the root's own libdir is another
         setup += f" PKG_CONFIG_PATH={libdir}/pkgconfig LD_LIBRARY_PATH={libdir}"
         flags.append(f"-L{libdir}")
     arguments = f"-fmax-errors=1 -o /tmp/consumer {shlex.join([source, *flags])} $found"
     # A header's name does not tell its language, so what is not C is tried as C++.
-    as_c = f"{prefix}gcc {arguments} 2>/dev/null || " * source.endswith(".c")
+    as_c = f"{prefix}gcc {arguments} 2>/dev/null || " if source.endswith(".c") else ""
     return f"""set -e
 {setup}
 found=$({prefix}pkg-config --cflags --libs {shlex.join(names)})

@@ -2,7 +2,8 @@
 
 import re
 
-from buildkit.verify.packages import Member, PackageSet
+from buildkit.model.binaries import Member
+from buildkit.verify.packages import PackageSet
 
 _ADDED_BY_TOOLS = re.compile(
     r"/usr/share/doc/[^/]+/(copyright|(changelog|NEWS|README)\.Debian[\w.]*|changelog\.gz)"

@@ -7,14 +7,14 @@ from concurrent.futures import ThreadPoolExecutor, as_completed
 from pathlib import Path
 
 from buildkit.errors import BuildkitError, Interrupted
+from buildkit.model.findings import NotApplicable, Result
 from buildkit.model.selection import known_names
 from buildkit.roots.host import require_tools
 from buildkit.system import process
 from buildkit.system.files import remove
 from buildkit.system.progress import progress_display
 from buildkit.verify.checks import CHECKS, Check
-from buildkit.verify.findings import NotApplicable, Result
-from buildkit.verify.subject import Build, Subject
+from buildkit.verify.subject import Candidate, Subject
 
 
 def choose_checks(only: Sequence[str], skip: Sequence[str], reproducible: bool) -> dict[str, bool]:
@@ -22,11 +22,13 @@ def choose_checks(only: Sequence[str], skip: Sequence[str], reproducible: bool) 
     known = [check.name for check in CHECKS]
     names = known_names(only, known, "check") or [n for n in known if n != "reproducible"]
     skipped = known_names(skip, known, "check")
-    return {name: name not in skipped for name in names + ["reproducible"] * reproducible}
+    if reproducible:
+        names.append("reproducible")
+    return {name: name not in skipped for name in names}
 
 
 def run_checks(
-    builds: Sequence[Build], chosen: Mapping[str, bool], against: Path | None, jobs: int
+    candidates: Sequence[Candidate], chosen: Mapping[str, bool], against: Path | None, jobs: int
 ) -> list[Result]:
     """A result for each variant and each chosen check that suits its format."""
     # Not in the project, which may lie on a file system that cannot hold an overlay.
@@ -35,14 +37,14 @@ def run_checks(
         with ThreadPoolExecutor(jobs) as pool, progress_display() as progress:
             try:
                 progress.stage("verify", "checking")
-                subjects = list(pool.map(lambda build: Subject(build, against, scratch), builds))
+                subjects = list(pool.map(lambda one: Subject(one, against, scratch), candidates))
                 for subject in subjects:
                     subject.others = [other for other in subjects if other is not subject]
                 futures = [
                     pool.submit(_attempt, check, subject, not chosen[check.name])
                     for check in CHECKS
                     for subject in subjects
-                    if check.name in chosen and subject.format in check.formats
+                    if check.name in chosen and subject.format.name in check.formats
                 ]
                 for done, _ in enumerate(as_completed(futures), 1):
                     progress.step("verify", done, len(futures))
@@ -51,7 +53,7 @@ def run_checks(
                 raise
     finally:
         remove(scratch)
-    order = [build.variant.id for build in builds]
+    order = [one.plan.variant.id for one in candidates]
     results = (future.result() for future in futures)
     return sorted(results, key=lambda result: order.index(result.variant))
 
@@ -60,7 +62,7 @@ def _attempt(check: Check, subject: Subject, skipped: bool) -> Result:
     start, variant = time.monotonic(), subject.variant.id
     if skipped:
         return Result(variant, check.name, "skipped", "by --skip")
-    if check.needs_previous and not subject.has_previous:
+    if check.compares and not subject.has_previous:
         return Result(variant, check.name, "not applicable", "no previous release to compare with")
     try:
         require_tools(*check.tools)

@@ -1,93 +1,180 @@
-"""The files that make up a project: what git tracks or would track, or else all of them."""
+"""The files that make up a project. A build takes more of them than a source package may."""
 
 import os
 import re
-import shutil
 import stat
-from collections.abc import Iterator
+import tempfile
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
-from buildkit.errors import Failure
-from buildkit.system import process
-from buildkit.system.files import cache_folder
+from buildkit.errors import Failure, UsageError
+from buildkit.formats import FORMATS
+from buildkit.model.conditions import Target
+from buildkit.system import git
+from buildkit.system.files import cache_folder, digest
+from buildkit.system.hashes import Hashes
 from buildkit.system.inputs import CONFIG
-from buildkit.workspace.hashes import Hashes
+from buildkit.workspace.sync import CHANGELOG, EXECUTABLES, RECORD
 from buildkit.workspace.workspace import DIST, WORK, Workspace
 
 # Marks of a build folder, a virtual environment and a cache.
-_NOT_SOURCE = ("meson-private", "pyvenv.cfg", "CACHEDIR.TAG")
+_NOT_SOURCE = ("meson-private", "CMakeCache.txt", "pyvenv.cfg", "CACHEDIR.TAG")
 _NEVER_SOURCE = {".git", ".hg", ".svn", WORK, "__pycache__"}
-# What a plain dpkg-buildpackage leaves behind. Its stamp would make ours skip the tests.
-_DEBHELPER_STATE = (
-    r"\.debhelper|tmp|files|debhelper-build-stamp|[^/]*\.(substvars|debhelper(\.log)?)"
-)
+_NO_CODE = re.compile(r"(^|/)\.git|\.(md|rst)$")
 
 
-def list_sources(workspace: Workspace, hashes: Hashes) -> dict[str, str]:
-    """Each file's path, with `f:<hash>`, `x:<hash>` if executable, or `l:<target>` for a link."""
-    folder, project = str(workspace.folder), workspace.project
-    paths = [*_own_files(folder), CONFIG, *project.unmanaged, *filter(None, [project.license_file])]
-    for source in project.extra_sources:
-        path = source.value.path
-        paths += (
-            _from_disk(f"{folder}/{path}", f"{path}/")
-            if os.path.isdir(f"{folder}/{path}")
-            else [path]
-        )
-    staging = "|".join(re.escape(p.names.get("deb", "tmp")) for p in project.packages.values())
+class Sources(NamedTuple):
+    folder: Path
+    entries: Mapping[str, str]  # by path: `f:<hash>`, `x:<hash>` if executable, or `l:<target>`
+    texts: Mapping[str, str] = {}  # the content of those entries that are not as on disk
+    left_out: Sequence[str] = ()  # what a build would take, but may not be published
+    absent_submodules: Sequence[str] = ()
+
+    def for_target(self, workspace: Workspace, target: Target, changelog: str) -> "Sources":
+        """With `target`'s rendered files in place of the committed ones."""
+        texts = {**workspace.rendered[target.name], CHANGELOG: changelog}
+        entries = {p: entry for p, entry in self.entries.items() if p not in workspace.committed}
+        for path, text in texts.items():
+            entries[path] = f"{'x' if path in EXECUTABLES else 'f'}:{digest(text)}"
+        return self._replace(entries=entries, texts=texts)
+
+    def mentions(self, pattern: re.Pattern[bytes]) -> Iterator[re.Match[bytes]]:
+        """In the project's own code and scripts."""
+        for path, entry in self.entries.items():
+            file = self.folder / path
+            if entry[0] == "l" or path in self.texts or _NO_CODE.search(path):
+                continue
+            if file.is_file() and file.stat().st_size < 500_000:
+                yield from pattern.finditer(file.read_bytes())
+
+
+def list_sources(workspace: Workspace, hashes: Hashes, public: bool = False) -> Sources:
+    """What git tracks or would track. If `public`, only what it tracks or the config names."""
+    project, folder = workspace.project, str(workspace.folder)
+    named = [CONFIG, RECORD, CHANGELOG, *workspace.committed, *project.named_files]
+    leftovers = "|".join(format.leftovers(project) for format in FORMATS.values())
     cache = re.escape(os.path.relpath(cache_folder(), folder))
-    excluded = re.compile(
-        rf"({DIST}|{re.escape(WORK)}|{cache}|obj-(deb|rpm)|debian/({_DEBHELPER_STATE}|{staging}))(/|$)"
-    )
-    return dict(_entries(folder, [path for path in paths if not excluded.match(path)], hashes))
+    never = re.compile(rf"({re.escape(WORK)}|{cache}|{leftovers})(/|$)")
+    targets = "|".join(map(re.escape, project.targets))
+    packaged = re.compile(rf"{DIST}/(\.gitignore$|\.?({targets})-[^/]+/)")
+    build_file = os.path.normpath(f"{project.source}/{workspace.system.build_file}")
+    tracked, others = _own_files(folder, build_file, public)
+    others = [path for path in others if not packaged.match(path)]
+    listing = _Listing(folder, hashes, public)
+    listing.add(*([p for p in paths if not never.match(p)] for paths in (tracked, others)))
+    listing.add_named([*named, *(source.value.path for source in project.extra_sources)])
+    return listing.sources()
 
 
-def list_folder(folder: Path, hashes: Hashes) -> dict[str, str]:
+def list_folder(folder: Path, build_file: str, hashes: Hashes) -> Sources:
     """The same, for a project that has no config yet."""
-    return dict(_entries(str(folder), _own_files(str(folder)), hashes))
+    listing = _Listing(str(folder), hashes, public=False)
+    listing.add(*_own_files(str(folder), build_file, public=False))
+    return listing.sources()
 
 
-def _own_files(folder: str) -> list[str]:
-    paths = _from_git(folder)
-    if "meson.build" not in map(os.path.basename, paths):  # no repository, or one that ignores us
-        return list(_from_disk(folder))
-    return paths
+def _own_files(folder: str, build_file: str, public: bool) -> git.Files:
+    files = git.files(folder)
+    if any(f"{build_file}/".startswith(f"{path}/") for path in files.tracked):
+        return files
+    if any(f"{build_file}/".startswith(f"{path}/") for path in files.untracked):
+        if public:
+            problem = f"git does not track {build_file}, and only tracked files are published"
+            raise UsageError(problem, "add the project's files with: git add")
+        return files
+    # No repository, or one that ignores the project.
+    everything = list(_from_disk(folder))
+    if not public:
+        return git.Files([], everything)
+    with tempfile.TemporaryDirectory() as empty:  # so that a .gitignore still counts
+        git.ask(empty, "init", "--quiet", "--bare")
+        wanted = git.files(folder, [f"--git-dir={empty}", "--work-tree=."]).untracked
+    kept = re.compile(rf"{DIST}/\.?[^/]+-(source|\w+-[^/]+)/")
+    nested = tuple(f"{path}/" for path in wanted if os.path.isdir(f"{folder}/{path}"))
+    allowed = {*wanted}
+    tracked = [path for path in everything if path in allowed or path.startswith(nested)]
+    return git.Files([path for path in tracked if not kept.match(path)], [])
 
 
-def _entries(folder: str, paths: list[str], hashes: Hashes) -> Iterator[tuple[str, str]]:
-    for path in paths:
-        file = f"{folder}/{path}"
+class _Listing:
+    def __init__(self, folder: str, hashes: Hashes, public: bool) -> None:
+        self._folder, self._hashes, self._public = folder, hashes, public
+        self._real = Path(folder).resolve()
+        self._entries: dict[str, str] = {}
+        self._left_out: list[str] = []
+        self._absent: list[str] = []
+
+    def sources(self) -> Sources:
+        left_out = sorted({*self._left_out} - self._entries.keys())
+        return Sources(Path(self._folder), self._entries, {}, left_out, self._absent)
+
+    def add(self, tracked: Iterable[str], untracked: Iterable[str]) -> None:
+        for path in tracked:
+            self._add(path, self._public)
+        for path in untracked:
+            if self._public:
+                self._left_out.append(path)
+            else:
+                self._add(path, public=False)
+
+    def add_named(self, paths: Iterable[str]) -> None:
+        """Whatever git thinks of them, and wherever they lead."""
+        for path in paths:
+            file = f"{self._folder}/{path}"
+            is_folder = os.path.isdir(file) and not self._is_inner_link(path)
+            for inner in _from_disk(file, f"{path}/") if is_folder else [path]:
+                self._add(inner, public=False)
+
+    def _add(self, path: str, public: bool) -> None:
+        file = f"{self._folder}/{path}"
         try:
             status = os.lstat(file)
             if stat.S_ISLNK(status.st_mode):
                 # A link to /dev/null, say, has no content to take.
-                if not (os.path.isfile(file) or os.path.isdir(file)) or _stays_inside(folder, path):
-                    yield path, f"l:{os.readlink(file)}"
-                    continue
+                if self._is_inner_link(path) or not (os.path.isfile(file) or os.path.isdir(file)):
+                    self._entries[path] = f"l:{os.readlink(file)}"
+                    return
                 status = os.stat(file)  # a staged copy could not follow it, so take the content
         except (FileNotFoundError, NotADirectoryError):
-            continue  # removed, and git does not know yet
-        if stat.S_ISDIR(status.st_mode):  # a submodule, a nested repository or such a link
-            if not Path(folder).resolve().is_relative_to(os.path.realpath(file)):
-                inner = _from_git(file) if os.path.exists(f"{file}/.git") else _from_disk(file)
-                yield from _entries(folder, [f"{path.rstrip('/')}/{p}" for p in inner], hashes)
+            return  # removed, and git does not know yet
+        if public and not self._may_publish(file):
+            self._left_out.append(path)
+        elif stat.S_ISDIR(status.st_mode):
+            self._add_folder(path, public)
         elif stat.S_ISREG(status.st_mode):
-            if not (sha := hashes.of(file, status)):
+            if not (sha := self._hashes.of(file, status)):
                 raise Failure(f"{path} cannot be read")
-            yield path, f"{'x' if status.st_mode & stat.S_IXUSR else 'f'}:{sha}"
+            self._entries[path] = f"{'x' if status.st_mode & stat.S_IXUSR else 'f'}:{sha}"
 
+    def _add_folder(self, path: str, public: bool) -> None:
+        """A submodule, a nested repository, or what a link leads to."""
+        file = f"{self._folder}/{path}"
+        if self._real.is_relative_to(os.path.realpath(file)):
+            return
+        if not os.listdir(file) and not os.path.islink(file):
+            self._absent.append(path)
+        elif public or os.path.exists(f"{file}/.git"):
+            self.add(*([f"{path}/{inner}" for inner in paths] for paths in git.files(file)))
+        else:
+            self.add([], (f"{path}/{inner}" for inner in _from_disk(file)))
 
-def _stays_inside(folder: str, path: str) -> bool:
-    target = os.readlink(f"{folder}/{path}")
-    reached = os.path.normpath(os.path.join(os.path.dirname(path), target))
-    return not os.path.isabs(target) and reached.split("/")[0] != ".."
+    def _may_publish(self, file: str) -> bool:
+        """Behind a link, only what the same repository tracks."""
+        real = Path(file).resolve()
+        if real == self._real / os.path.relpath(file, self._folder):
+            return True
+        top = git.top(self._folder)
+        if not top or not real.is_relative_to(top):
+            return False
+        return bool(git.ask(top, "--literal-pathspecs", "ls-files", "--", str(real)))
 
-
-def _from_git(folder: str) -> list[str]:
-    if not shutil.which("git"):
-        return []
-    command = ["git", "ls-files", "-z", "--cached", "--others", "--exclude-standard"]
-    return process.capture(command, cwd=Path(folder), check=False).stdout.split("\0")[:-1]
+    def _is_inner_link(self, path: str) -> bool:
+        if not os.path.islink(f"{self._folder}/{path}"):
+            return False
+        target = os.readlink(f"{self._folder}/{path}")
+        reached = os.path.normpath(os.path.join(os.path.dirname(path), target))
+        return not os.path.isabs(target) and reached.split("/")[0] != ".."
 
 
 def _from_disk(folder: str, prefix: str = "") -> Iterator[str]:

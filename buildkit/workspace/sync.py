@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from buildkit.errors import StaleFiles, UsageError
-from buildkit.render.view import TEST_RUNNER
-from buildkit.system.files import digest, ignored_folder, locked, write_atomically
+from buildkit.model.project import TEST_RUNNER
+from buildkit.system.files import digest, exact_text, ignored_folder, locked, write_atomically
 from buildkit.system.inputs import plain_text
 from buildkit.workspace.workspace import WORK, Workspace
 
@@ -52,7 +52,7 @@ class Synced(NamedTuple):
 
 def plan(workspace: Workspace) -> list[Change]:
     folder, wanted = workspace.folder, workspace.committed
-    recorded = read_record(folder)
+    recorded = read_lock(folder)
     changes = []
     for path in sorted({*wanted, *recorded} - {*workspace.project.unmanaged}):
         old, new = _read(folder, path), wanted.get(path)
@@ -124,7 +124,7 @@ def leftovers(workspace: Workspace) -> list[str]:
     return sorted(path for path in found if path not in known)
 
 
-def read_record(folder: Path) -> dict[str, str]:
+def read_lock(folder: Path) -> dict[str, str]:
     if (text := _read(folder, RECORD)) is None:
         return {}
     try:
@@ -132,7 +132,7 @@ def read_record(folder: Path) -> dict[str, str]:
         if record["format"] > RECORD_FORMAT:
             raise UsageError(f"{RECORD} was written by a newer buildkit", "upgrade buildkit")
         return {str(path): str(sha) for path, sha in record["files"].items()}
-    except (ValueError, TypeError, KeyError, AttributeError):
+    except (ValueError, TypeError, KeyError, AttributeError, RecursionError):
         hint = "after a merge conflict take either side; or remove it and run: buildkit render"
         raise StaleFiles(f"{RECORD} is not a record of rendered files", hint) from None
 
@@ -160,7 +160,7 @@ def _read(folder: Path, path: str) -> str | None:
     if file.is_symlink() or not parent.is_relative_to(os.path.realpath(folder)):
         raise StaleFiles(f"{path} is a link or lies outside the project", "remove the link")
     try:
-        return file.read_bytes().decode(errors="surrogateescape")
+        return exact_text(file)
     except FileNotFoundError:
         return None
     except (IsADirectoryError, NotADirectoryError):

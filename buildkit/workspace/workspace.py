@@ -3,24 +3,28 @@
 import contextlib
 import functools
 import os
-import pickle
+import re
 import shutil
-import sys
 from collections.abc import Mapping
 from datetime import datetime, timezone
 from pathlib import Path
 from typing import NamedTuple
 
+from buildkit.buildsystems import BUILD_SYSTEMS
+from buildkit.buildsystems.base import BuildSystem
 from buildkit.errors import UsageError
 from buildkit.model.conditions import Variant
 from buildkit.model.project import Project
 from buildkit.render import TEMPLATES
 from buildkit.system import process
-from buildkit.system.files import cache_folder, digest, ignored_folder, write_atomically
+from buildkit.system.files import cache_folder, digest, ignored_folder
+from buildkit.system.hashes import Hashes
 from buildkit.system.inputs import CONFIG, Inputs
+from buildkit.system.records import read_record, save_record
 
 WORK = ".buildkit"
 DIST = "dist"
+HASHES = "hashes.json"
 
 
 class Workspace(NamedTuple):
@@ -35,11 +39,24 @@ class Workspace(NamedTuple):
         """The first target's set holds the first of each format."""
         return next(iter(self.rendered.values()))
 
+    @property
+    def system(self) -> BuildSystem:
+        return BUILD_SYSTEMS[self.project.build_system]
+
+    def hashes(self) -> Hashes:
+        return Hashes(self.work() / HASHES)
+
     def work(self, variant: Variant | None = None) -> Path:
         return ignored_folder(self.folder / WORK) / (variant.id if variant else "")
 
     def dist(self, variant: Variant) -> Path:
         return self.folder / DIST / variant.id
+
+
+class _Memo(NamedTuple):
+    texts: dict[str, str | None]
+    globs: dict[str, list[str]]
+    workspace: Workspace
 
 
 def project_folder() -> Path | None:
@@ -61,26 +78,19 @@ def open_workspace(folder: Path | None = None) -> Workspace:
     config is kept for as long as every file that it was made from stays the same."""
     folder = folder or find_project()
     inputs = Inputs(folder)
-    key = digest(f"{toolkit_digest()} {sys.version} {inputs.text(CONFIG)}")
-    memo = cache_folder() / "configs" / key
-    with contextlib.suppress(OSError):
-        checksum, _, data = memo.read_bytes().partition(b"\n")
-        if checksum.decode(errors="replace") == digest(data):
-            recorded, workspace = pickle.loads(data)
-            if inputs.same_as(recorded):
-                return Workspace(folder, *workspace[1:])
+    file = cache_folder() / "configs" / digest(f"{toolkit_digest()} {inputs.text(CONFIG)}")
+    if (memo := read_record(file, _Memo)) and inputs.has(memo.texts, memo.globs):
+        return memo.workspace._replace(folder=folder)
     workspace = compile_workspace(inputs := Inputs(folder))
-    data = pickle.dumps((inputs, workspace))
     with contextlib.suppress(OSError):
-        write_atomically(memo, digest(data).encode() + b"\n" + data)
+        save_record(file, _Memo(inputs.texts, inputs.globs, workspace))
     return workspace
 
 
 def compile_workspace(inputs: Inputs, snapshot: str = "") -> Workspace:
-    """`snapshot` is the packages' version in place of the config's. meson keeps the config's."""
+    """`snapshot` is the packages' version in place of the config's, which the build keeps."""
     from buildkit.config.load import parse_config
-    from buildkit.formats.deb.view import DebianView
-    from buildkit.formats.rpm.view import RpmView
+    from buildkit.formats import FORMATS
     from buildkit.render import changelog
     from buildkit.render.engine import Renderer
     from buildkit.resolve.project import resolve
@@ -92,7 +102,7 @@ def compile_workspace(inputs: Inputs, snapshot: str = "") -> Workspace:
     if snapshot:
         project = project._replace(version=project.version._replace(snapshot=snapshot))
         text = changelog.with_version(text, project.version.full)
-    renderer = Renderer(project, inputs, text, {"deb": DebianView, "rpm": RpmView})
+    renderer = Renderer(project, inputs, text, {name: one.view for name, one in FORMATS.items()})
     date = int(renderer.changelog[0].date.timestamp())
     return Workspace(inputs.folder, project, text, date, renderer.by_target())
 
@@ -110,7 +120,7 @@ def _first_date(folder: Path) -> datetime:
         stamp = process.capture(
             ["git", "log", "-1", "--format=%ct"], cwd=folder, check=False
         ).stdout
-    if stamp.strip().isdigit():
+    if re.fullmatch(r"\d{1,10}", stamp.strip(), re.ASCII):
         return datetime.fromtimestamp(int(stamp), timezone.utc)
     return datetime.now(timezone.utc).replace(microsecond=0)
 

@@ -9,8 +9,9 @@ from buildkit.adopt.legacy.model import SIDES, Evaluation
 from buildkit.adopt.legacy.scenarios import USUAL
 from buildkit.adopt.legacy.sources import Place
 from buildkit.adopt.legacy.survey import Side, Survey
+from buildkit.buildsystems.meson.system import Meson
 from buildkit.facts.arches import ARCHES
-from buildkit.model.project import OptionValue, meson_argument
+from buildkit.model.project import OptionValue
 
 
 class _Effect(NamedTuple):
@@ -26,7 +27,7 @@ class _Effect(NamedTuple):
 
 
 def spelt(value: OptionValue | None) -> str:
-    return "unset" if value is None else meson_argument("", value).partition("=")[2] or "''"
+    return "unset" if value is None else Meson().argument("", value).partition("=")[2] or "''"
 
 
 def compare_options(survey: Survey) -> Iterator[Finding]:

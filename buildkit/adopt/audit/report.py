@@ -9,7 +9,7 @@ from buildkit.adopt.audit.findings import CONTRADICTIONS, DIFFERENCES, Finding
 from buildkit.adopt.legacy.survey import Survey
 from buildkit.errors import UsageError, nearest
 from buildkit.system.files import digest
-from buildkit.workspace.sync import read_record
+from buildkit.workspace.sync import read_lock
 
 _CHECKS = (
     options.check_calls,
@@ -66,7 +66,7 @@ def audit(survey: Survey, accepted: Sequence[str]) -> Report:
 
 
 def _is_rendered(survey: Survey) -> bool:
-    record = read_record(survey.inputs.folder)
+    record = read_lock(survey.inputs.folder)
     return all(side.source.path in record for side in survey.sides.values()) and all(
         digest(survey.inputs.text(path) or "") == sha for path, sha in record.items()
     )

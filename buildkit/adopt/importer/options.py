@@ -7,9 +7,9 @@ from buildkit.adopt.importer.conditions import Point, Term, conditional, learn
 from buildkit.adopt.importer.context import Context
 from buildkit.adopt.legacy.meson_call import PACKAGED
 from buildkit.adopt.legacy.model import SIDES
-from buildkit.facts import meson
+from buildkit.buildsystems.meson import options as meson
 from buildkit.facts.distros import Format
-from buildkit.facts.folders import MESON_FOLDERS
+from buildkit.facts.folders import MOVABLE_FOLDERS
 from buildkit.model.paths import InstallPath
 from buildkit.model.project import OptionValue
 
@@ -29,7 +29,7 @@ def write_options(context: Context) -> None:
     values = {point: project.values(one.setup) for point, one in context.seen.items()}
     homes: dict[str, tuple[Path, Path]] = {}
     for name in dict.fromkeys(n for one in context.seen.values() for n in one.setup.options):
-        if name in MESON_FOLDERS:
+        if name in MOVABLE_FOLDERS:
             continue
         by_value: dict[OptionValue | None, list[Point]] = {}
         for point in context.points:
@@ -126,7 +126,7 @@ def write_folders(context: Context) -> Moved:
     """A config has one place for each folder. Returns where each side had moved them."""
     project, sides = context.survey.meson, context.survey.sides
     moved: Moved = {}
-    for name in sorted(MESON_FOLDERS):
+    for name in sorted(MOVABLE_FOLDERS):
         paths = {f: project.folder_of(name, side.usual.setup) for f, side in sides.items()}
         chosen = next(iter(paths.values()))
         if {*paths.values()} == {InstallPath(name)}:

@@ -10,7 +10,7 @@ from buildkit.adopt.document import Document
 from buildkit.adopt.init.identity import identity
 from buildkit.adopt.init.requirements import Requirements
 from buildkit.adopt.init.splitting import Split, Table
-from buildkit.adopt.init.survey import Survey, find_source, surveyed
+from buildkit.adopt.init.trial import Trial, find_source, tried
 from buildkit.errors import Failure, UsageError
 from buildkit.facts.arches import ARCHES
 from buildkit.render.escape import toml
@@ -41,15 +41,15 @@ def draft(folder: Path, source: str, defines: Sequence[str]) -> Draft:
     source = posixpath.normpath(source or find_source(folder))
     if source.startswith(("/", "..")) or not (folder / source / "meson.build").is_file():
         raise UsageError(f"{source} is not a folder below this one that has a meson.build")
-    with surveyed(folder, source, defines) as survey:
-        text, doubts = _write(folder, source, survey, defines)
+    with tried(folder, source, defines) as trial:
+        text, doubts = _write(folder, source, trial, defines)
     return Draft(text, doubts + _obstacles(folder, text))
 
 
-def _write(folder: Path, source: str, survey: Survey, defines: Sequence[str]) -> Draft:
-    declared = (survey.unconfigured("projectinfo") or {}) | survey.topic("projectinfo")
-    project, requirements = identity(folder, survey, declared), Requirements(survey)
-    options = {option["name"]: option for option in survey.topic("buildoptions")}
+def _write(folder: Path, source: str, trial: Trial, defines: Sequence[str]) -> Draft:
+    declared = (trial.unconfigured("projectinfo") or {}) | trial.topic("projectinfo")
+    project, requirements = identity(folder, trial, declared), Requirements(trial)
+    options = {option["name"]: option for option in trial.topic("buildoptions")}
     own = {name: o["value"] for name, o in options.items() if o["section"] == "user"}
     unsure = {key: value.doubt for key, value in project.items() if value.doubt}
 
@@ -68,16 +68,16 @@ def _write(folder: Path, source: str, survey: Survey, defines: Sequence[str]) ->
     arches = [arch.name for arch in dict.fromkeys([*_USUAL_ARCHES, host_arch()])]
     document.set(("targets", "ubuntu"), {"release": "24.04", "arch": arches})
     document.set(("targets", "tizen"), {"arch": arches})
-    for key, table in _packages(project["name"].text, survey, requirements).items():
+    for key, table in _packages(project["name"].text, trial, requirements).items():
         document.set(("packages", key), table)
 
     doubts = [f"{key}: {doubt}" for key, doubt in unsure.items()]
-    doubts += [*dict.fromkeys(requirements.doubts), *_about_tests(survey, own)]
+    doubts += [*dict.fromkeys(requirements.doubts), *_about_tests(trial, own)]
     return Draft(document.text(_HEADER, _sample_profile(own)), doubts)
 
 
-def _packages(project: str, survey: Survey, requirements: Requirements) -> dict[str, Table]:
-    if not (installed := survey.installed()):
+def _packages(project: str, trial: Trial, requirements: Requirements) -> dict[str, Table]:
+    if not (installed := trial.installed()):
         raise Failure("the project installs no file", "give its targets install: true")
     packages = Split(project, installed).tables()
     if "dev" in packages and (needed := requirements.to_compile_against()):
@@ -104,8 +104,8 @@ def _given(option: dict[str, Any] | None, text: str) -> object:
     return option["value"] if option else text
 
 
-def _about_tests(survey: Survey, options: dict[str, object]) -> list[str]:
-    if survey.topic("tests"):
+def _about_tests(trial: Trial, options: dict[str, object]) -> list[str]:
+    if trial.topic("tests"):
         return []
     switches = [name for name, value in options.items() if "test" in name and value in _OFF]
     hint = f"; to have them, turn on {' or '.join(switches)} in meson.options" * bool(switches)

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from buildkit.adopt.drafting import NO_ADDRESS, NO_LICENSE, NO_VERSION, package_name
-from buildkit.adopt.init.survey import Survey
+from buildkit.adopt.init.trial import Trial
 from buildkit.model.versions import as_package_version
 from buildkit.system import process
 
@@ -17,17 +17,17 @@ class Value(NamedTuple):
     doubt: str = ""  # why this is only a placeholder
 
 
-def identity(folder: Path, survey: Survey, declared: dict[str, object]) -> dict[str, Value]:
+def identity(folder: Path, trial: Trial, declared: dict[str, object]) -> dict[str, Value]:
     """`declared` is meson's project information."""
     name = package_name(str(declared["descriptive_name"]))
     values = {
         "name": Value(name),
         "version": _version(str(declared["version"])),
-        "summary": _summary(survey, name),
+        "summary": _summary(trial, name),
         "license": _license(declared.get("license")),
         "maintainer": _maintainer(folder, name),
     }
-    urls = [url for url in _pc_fields(survey, "URL") if re.fullmatch(r"https?://\S+", url)]
+    urls = [url for url in _pc_fields(trial, "URL") if re.fullmatch(r"https?://\S+", url)]
     return values | ({"homepage": Value(urls[0])} if urls else {})
 
 
@@ -37,17 +37,17 @@ def _version(written: str) -> Value:
     return Value(NO_VERSION, "meson.build gives no version")
 
 
-def _summary(survey: Survey, name: str) -> Value:
+def _summary(trial: Trial, name: str) -> Value:
     # Left to itself, meson describes a library as "<project>: <library>".
-    said = [text for text in _pc_fields(survey, "Description") if " " in text and ": " not in text]
+    said = [text for text in _pc_fields(trial, "Description") if " " in text and ": " not in text]
     if said:
         summary = re.sub(r"^(?i:an?|the) ", "", said[0]).rstrip(".")  # as Debian words it
         return Value(summary[:1].upper() + summary[1:])
     return Value(f"Packages of {name}", "nothing in the project describes it")
 
 
-def _pc_fields(survey: Survey, name: str) -> list[str]:
-    texts = (file.read_text(encoding="utf-8", errors="replace") for file in survey.own_pc_files())
+def _pc_fields(trial: Trial, name: str) -> list[str]:
+    texts = (file.read_text(encoding="utf-8", errors="replace") for file in trial.own_pc_files())
     found = (re.search(rf"^{name}: *([^$\n]*\S) *$", text, re.MULTILINE) for text in texts)
     return [" ".join(field[1].split()) for field in found if field]
 

@@ -6,7 +6,7 @@ import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
-from buildkit.adopt.init.survey import Survey
+from buildkit.adopt.init.trial import Trial
 from buildkit.roots import apt
 from buildkit.system import process
 
@@ -25,12 +25,12 @@ _LOOKUP = re.compile(
 
 
 class Requirements:
-    def __init__(self, survey: Survey) -> None:
-        self.survey = survey
+    def __init__(self, trial: Trial) -> None:
+        self.trial = trial
         self.doubts: list[str] = []
-        scanned = survey.unconfigured("scan-dependencies") or ()
+        scanned = trial.unconfigured("scan-dependencies") or ()
         self._ranges = {item["name"]: item["version"] for item in scanned}
-        self._lookups = list(dict.fromkeys(_LOOKUP.findall(survey.output)))
+        self._lookups = list(dict.fromkeys(_LOOKUP.findall(trial.output)))
 
     def to_build(self) -> list[Entry]:
         entries = [*self._dependencies(), *self._programs_and_libraries()]
@@ -44,7 +44,7 @@ class Requirements:
 
     def to_compile_against(self) -> list[Entry]:
         """What our .pc files require. rpm works that out by itself."""
-        files = self.survey.own_pc_files()
+        files = self.trial.own_pc_files()
         texts = "\n".join(file.read_text(encoding="utf-8", errors="replace") for file in files)
         lines = " ".join(re.findall(r"^Requires(?:\.private)?:(.*)", texts, re.MULTILINE))
         names = re.findall(r"[^\s,]+", re.sub(r"[<>=!]+\s*[^\s,]+", " ", lines))
@@ -53,7 +53,7 @@ class Requirements:
         return _distinct([{"deb": owner} for owner in owners if owner])
 
     def _dependencies(self) -> Iterator[Entry]:
-        for found in self.survey.topic("dependencies"):
+        for found in self.trial.topic("dependencies"):
             name = found["name"]
             if pc_file := self._pc_file(name) or self._pc_file(name.lower()):
                 yield self._by_pc_file(pc_file, self._minimum(name))
@@ -76,7 +76,7 @@ class Requirements:
         for kind, name, answer, path in self._lookups:
             if answer == "YES" and kind == "Library":
                 path = self._ask("cc", f"-print-file-name=lib{name}.so")
-            is_outside = os.path.isabs(path) and not Path(path).is_relative_to(self.survey.tree)
+            is_outside = os.path.isabs(path) and not Path(path).is_relative_to(self.trial.tree)
             if kind in ("Program", "Library") and is_outside:
                 yield from self._deb_only(name, path)
 
@@ -104,9 +104,9 @@ class Requirements:
         return ""
 
     def _ask(self, *command: str) -> str:
-        if not shutil.which(command[0], path=self.survey.env["PATH"]):
+        if not shutil.which(command[0], path=self.trial.env["PATH"]):
             return ""
-        return process.capture(command, env=self.survey.env, check=False).stdout.strip()
+        return process.capture(command, env=self.trial.env, check=False).stdout.strip()
 
 
 def _distinct(entries: list[Entry]) -> list[Entry]:

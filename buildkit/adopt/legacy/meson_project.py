@@ -9,12 +9,12 @@ from typing import Any, NamedTuple
 from buildkit.adopt.legacy.model import Setup
 from buildkit.adopt.legacy.paths import LIBDIR, install_path
 from buildkit.adopt.legacy.sources import Source, read
+from buildkit.buildsystems.meson import options as meson
 from buildkit.errors import ConfigError, UsageError
-from buildkit.facts import meson
-from buildkit.facts.folders import MESON_FOLDERS
+from buildkit.facts.folders import MOVABLE_FOLDERS
 from buildkit.model.paths import InstallPath
 from buildkit.model.project import Option, OptionValue
-from buildkit.resolve.options import checked, introspect_options
+from buildkit.resolve.options import checked
 from buildkit.system.inputs import Inputs
 
 Values = dict[str, OptionValue]
@@ -31,8 +31,7 @@ class MesonProject(NamedTuple):
         return next(iter(self.declared.get(argument, ())), "")
 
     def knows(self, name: str) -> bool:
-        own = meson.OPTIMISATION_OPTIONS | meson.FIXED_OPTIONS | MESON_FOLDERS
-        return name in self.options or name in own or meson.is_builtin(name)
+        return name in self.options or meson.is_own(name)
 
     def typed(self, name: str, text: str) -> OptionValue:
         """As meson reads it. What it would refuse stays text."""
@@ -63,7 +62,7 @@ class MesonProject(NamedTuple):
         return {name.strip(): value.strip() for name, _, value in pairs}
 
     def defaults(self) -> Values:
-        values: Values = {name: f"{{{name}}}" for name in MESON_FOLDERS}
+        values: Values = {name: f"{{{name}}}" for name in MOVABLE_FOLDERS}
         values |= {name: option.default for name, option in self.options.items()}
         return values | self._read(self._default_options())
 
@@ -81,7 +80,7 @@ class MesonProject(NamedTuple):
     def _read(self, options: Mapping[str, str]) -> Values:
         return {
             name: str(install_path(posixpath.join("/usr", text)))
-            if name in MESON_FOLDERS
+            if name in MOVABLE_FOLDERS
             else self.typed(name, text)
             for name, text in options.items()
         }
@@ -96,7 +95,7 @@ def read_project(inputs: Inputs, folders: Sequence[str]) -> MesonProject:
         raise UsageError("there is no meson.build here", "buildkit packages meson projects only")
     paths = (posixpath.normpath(f"{folder}/{n}") for n in ("meson.options", "meson_options.txt"))
     file = next(filter(None, (read(inputs, path) for path in paths)), None)
-    options = introspect_options(file.path, file.text) if file else {}
+    options = meson.introspect_options(file.path, file.text) if file else {}
     declared = _project_arguments(build_file, inputs)
     return MesonProject(
         folder, build_file, declared, options, bool(file and "deprecated" in file.text)

@@ -10,7 +10,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from buildkit.errors import Failure, MissingTool, UsageError
-from buildkit.roots.host import SYSTEM_PATH, distro_path
+from buildkit.roots.bubblewrap import DEVICES, confined, empty, read_only
+from buildkit.roots.host import SYSTEM_PATH
 from buildkit.system import process
 
 COPY = "/tmp/project"
@@ -45,21 +46,9 @@ class Ran(NamedTuple):
 
 class Sandbox:
     def __init__(self, project: Path, own: Path) -> None:
-        system = [
-            word
-            for path in ("/usr", "/etc", "/bin", "/sbin", "/lib", "/lib64", "/var/lib/dpkg")
-            for word in (
-                ("--symlink", os.readlink(path), path)
-                if os.path.islink(path)
-                else ("--ro-bind-try", path, path)
-            )
-        ]
-        self._command: process.Command = [
-            shutil.which("bwrap", path=distro_path()) or "bwrap",
-            *("--unshare-all", "--unshare-user", "--cap-drop", "ALL", "--die-with-parent"),
-            *(*system, "--dev", "/dev", "--tmpfs", "/tmp"),
-            *("--ro-bind", project, "/source", "--ro-bind", own, OWN, "--chdir", "/tmp"),
-        ]
+        folders = ("/usr", "/etc", "/bin", "/sbin", "/lib", "/lib64", "/var/lib/dpkg")
+        self._mounts = [read_only(folder, folder) for folder in filter(os.path.exists, folders)]
+        self._mounts += [DEVICES, empty("/tmp"), read_only(project, "/source"), read_only(own, OWN)]
 
     def run(
         self, script: str, *arguments: str, env: Mapping[str, str] | None = None, input: str = ""
@@ -68,7 +57,9 @@ class Sandbox:
         whole = f"""/bin/cp -RP {OWN}/project /tmp && cd {COPY} && : >/tmp/calls || exit
             export BASH_ENV={OWN}/stand_ins.sh
             ({script}); code=$?; printf '\\0%s' "$(</tmp/calls)"; exit $code"""
-        command = [*self._command, "/bin/bash", "-c", whole, "packaging", *arguments]
+        command = confined(
+            ["/bin/bash", "-c", whole, "packaging", *arguments], self._mounts, "/tmp"
+        )
         env = {**_ENVIRONMENT, **(env or {})}
         try:
             done = process.capture(command, env=env, input=input, check=False, timeout=TIME_LIMIT)

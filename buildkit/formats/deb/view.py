@@ -1,6 +1,5 @@
 """debian/, for one target."""
 
-import itertools
 import posixpath
 import re
 from collections.abc import Iterator, Sequence
@@ -13,8 +12,8 @@ from buildkit.model.project import Dependency, Package, Project, Requirement
 from buildkit.render import escape
 from buildkit.render.changelog import Entry
 from buildkit.render.view import View
+from buildkit.roots.apt import clauses, debhelper_compat, tool_dependencies
 
-_OPERATORS = {"<": "<<", ">": ">>"}
 _SCRIPTS = {
     "pre-install": ("preinst", '[ "$1" = install ] || [ "$1" = upgrade ]'),
     "post-install": ("postinst", '[ "$1" = configure ]'),
@@ -26,25 +25,6 @@ _SCRIPTS = {
 def build_profile(project: Project, switch: str) -> str:
     """Debian's name for a profile or a feature's switch."""
     return f"pkg.{project.name}.{switch.replace('_', '-')}"
-
-
-def clauses(alternatives: tuple[Requirement, ...], suffix: str = "") -> list[str]:
-    """A relation holds one bound, so `a >= 1, < 2 | b` is `a (>= 1) | b, a (<< 2) | b`."""
-    choices = (
-        [f"{name} ({_OPERATORS.get(op, op)} {version})" for op, version in bounds] or [name]
-        for name, bounds, _ in alternatives
-    )
-    return [" | ".join(f"{one}{suffix}" for one in each) for each in itertools.product(*choices)]
-
-
-def tool_dependencies(project: Project, target: Target) -> list[str]:
-    """What every build needs, besides build-essential and the config's own list."""
-    meson = clauses((Requirement("meson", project.meson_version),))
-    return [f"debhelper-compat (= {compat(target)})", *meson, "pkg-config"]
-
-
-def compat(target: Target) -> int:
-    return 13 if target.is_at_least(target.distro.compat_13_since) else 12
 
 
 def common_licenses(expression: str) -> list[str]:
@@ -59,7 +39,7 @@ class DebianView(View):
 
     def __init__(self, project: Project, target: Target, history: Sequence[Entry]) -> None:
         super().__init__(project, target, history)
-        self.compat = compat(target)
+        self.compat = debhelper_compat(target)
         # debhelper substitutes variables in its config files from compat 13 on.
         multiarch = "${DEB_HOST_MULTIARCH}" if self.compat >= 13 else "*-linux-gnu*"
         self._config_layout = Layout.debian(target, multiarch)
@@ -209,7 +189,7 @@ class DebianView(View):
         words = [item.value for items in self.options.fragments.values() for item in items]
         words += [word for row in self.options.rows.values() for word in row]
         words += [item.value for item in tests.runner_arguments]
-        return any("#" in word for word in (*words, *tests.meson_args, self.project.source))
+        return any("#" in word for word in (*words, *tests.arguments, self.project.source))
 
     @property
     def folder_arguments(self) -> list[str]:

@@ -84,7 +84,8 @@ class RpmView(View):
     # Dependencies
 
     def build_requires(self) -> str:
-        tools = (Requirement("meson", self.project.meson_version), Requirement("pkgconfig"))
+        system = Requirement(self.system.name, self.project.build_system_version)
+        tools = (system, Requirement("pkgconfig"))
         items: list[If[Dependency]] = [If({"rpm": (tool,)}) for tool in tools]
         return self._tags("BuildRequires", (*items, *self.project.build_deps), ALWAYS)
 
@@ -156,9 +157,7 @@ class RpmView(View):
         return f"{self.build_folder}/{package.key}.files"
 
     def file_list(self, package: Package) -> str:
-        added = [link for link, _ in package.links]
-        added += [InstallPath("unitdir", file.rpartition("/")[2]) for file in package.unit_files]
-        globs = self.required_globs(package) + [If(path) for path in added]
+        globs = self.required_globs(package) + [If(path) for path in package.added_paths]
         listed = {glob.value for glob in globs}
         folders = dict.fromkeys(
             If(f"%dir {self.path(folder)}", glob.when)

@@ -1,40 +1,36 @@
 """The checks, the slowest first so that they start first."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from typing import NamedTuple
 
-from buildkit.facts.distros import FORMATS, Format
-from buildkit.verify.checks import (
-    abi,
-    changes,
-    hygiene,
-    install,
-    lint,
-    parity,
-    profile,
-    reproducible,
-)
-from buildkit.verify.findings import Verdict
+from buildkit.formats import FORMATS
+from buildkit.model.findings import Verdict
+from buildkit.verify.checks import abi, changes, hygiene, install, parity, profile, reproducible
 from buildkit.verify.subject import Subject
 
 
 class Check(NamedTuple):
     name: str
     run: Callable[[Subject], Verdict]
-    tools: tuple[str, ...] = ()  # jobs in facts.tools
-    formats: tuple[Format, ...] = FORMATS
-    needs_previous: bool = False
+    tools: tuple[str, ...] = ()  # purposes in facts.tools
+    formats: Collection[str] = tuple(FORMATS)
+    compares: bool = False  # with the previous release
+
+
+def _lint(subject: Subject) -> Verdict:
+    packages, target = subject.packages.all, subject.variant.target
+    linter = subject.format.linter
+    return linter.check(subject.project, target, packages, subject.source, subject.new_folder())
 
 
 CHECKS = (
     Check("reproducible", reproducible.check, ("reproducible",)),
-    Check("lintian", lint.lintian, ("lintian",), ("deb",)),
-    Check("install", install.check_install, ("install", "elf")),
-    Check("upgrade", install.check_upgrade, ("install",), needs_previous=True),
-    Check("abi", abi.check, ("abi",), needs_previous=True),
-    Check("rpmlint", lint.rpmlint, ("rpmlint",), ("rpm",)),
-    Check("elf", hygiene.check, ("elf",)),
-    Check("profile", profile.check, ("elf",)),
-    Check("parity", parity.check, formats=("deb",)),
-    Check("changes", changes.check, needs_previous=True),
+    *(Check(one.linter.name, _lint, (one.linter.name,), [one.name]) for one in FORMATS.values()),
+    Check("install", install.check_install, ("install",)),
+    Check("upgrade", install.check_upgrade, ("install",), compares=True),
+    Check("abi", abi.check, ("abi",), compares=True),
+    Check("elf", hygiene.check),
+    Check("profile", profile.check),
+    Check("parity", parity.check, formats=list(FORMATS)[:1]),  # which the others are held against
+    Check("changes", changes.check, compares=True),
 )

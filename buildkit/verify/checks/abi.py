@@ -3,9 +3,9 @@
 from pathlib import Path
 
 from buildkit.errors import Failure
+from buildkit.model.findings import Finding, NotApplicable, Verdict
 from buildkit.roots.host import distro_tool
-from buildkit.verify.elf import Elf, public_libraries
-from buildkit.verify.findings import Finding, NotApplicable, Verdict
+from buildkit.verify.binaries import Binary, public_libraries
 from buildkit.verify.packages import PackageSet
 from buildkit.verify.subject import Subject
 
@@ -21,27 +21,30 @@ _BROKEN_TOOL = 0b11  # of abidiff's exit code; the higher bits report changes
 
 def check(subject: Subject) -> Verdict:
     libdir, previous = subject.layout.folder("libdir"), subject.previous
-    current = {elf.soname: elf for elf in public_libraries(subject.packages, libdir)}
+    current = {one.elf.soname: one for one in public_libraries(subject.packages, libdir)}
     if not (earlier := public_libraries(previous, libdir)):
         raise NotApplicable(f"{previous.version} has no shared library")
     findings, scopes, complete = [], [], True
     for old in earlier:
-        if not (new := current.get(old.soname)):
-            scopes.append(f"{old.soname} is no longer shipped")
+        if not (new := current.get(old.elf.soname)):
+            scopes.append(f"{old.elf.soname} is no longer shipped")
             continue
-        with_types = old.debug_file(previous) and new.debug_file(subject.packages)
+        with_types = old.debug_file and new.debug_file
         complete &= bool(with_types)
-        scopes.append(
-            old.soname + " by its symbols alone, for lack of debug info" * (not with_types)
-        )
+        how = "" if with_types else " by its symbols alone, for lack of debug info"
+        scopes.append(old.elf.soname + how)
         if report := _breaks(subject, old, new):
-            message = f"programs built against {previous.version} can break with this {old.soname}"
-            fix = "restore the interface, or raise the soversion in meson.build and buildkit.toml"
+            message = (
+                f"programs built against {previous.version} can break with this {old.elf.soname}"
+            )
+            fix = (
+                "restore the interface, or raise the soversion in the build files and buildkit.toml"
+            )
             findings.append(Finding("error", "abi/break", new.member.place, message, fix, report))
     return Verdict(findings, f"against {previous.version}: {', '.join(scopes)}", complete)
 
 
-def _breaks(subject: Subject, old: Elf, new: Elf) -> str:
+def _breaks(subject: Subject, old: Binary, new: Binary) -> str:
     """abidiff calls a changed type a mere change, so every change but an addition counts."""
     suppressions = subject.new_folder() / "suppressions"
     suppressions.write_text(_SUPPRESSIONS)
@@ -49,15 +52,15 @@ def _breaks(subject: Subject, old: Elf, new: Elf) -> str:
     sides = [*_side(1, old, subject.previous), *_side(2, new, subject.packages)]
     done = distro_tool(["abidiff", *options, *sides, old.member.file, new.member.file], check=False)
     if done.returncode < 0 or done.returncode & _BROKEN_TOOL:
-        raise Failure(f"abidiff failed on {old.soname}", detail=done.stderr)
+        raise Failure(f"abidiff failed on {old.elf.soname}", detail=done.stderr)
     lines = [line for line in done.stdout.splitlines() if line.strip()]
     return "\n".join(lines[:40]) if done.returncode else ""
 
 
-def _side(number: int, library: Elf, packages: PackageSet) -> list[str | Path]:
+def _side(number: int, library: Binary, packages: PackageSet) -> list[str | Path]:
     """With the headers, types that only the library itself sees are left out."""
     options: list[str | Path] = []
-    if debug := library.debug_file(packages):
+    if debug := library.debug_file:
         options += [f"--debug-info-dir{number}", debug.tree / "usr/lib/debug"]
     for tree in {m.tree for m in packages.members() if m.path.startswith("/usr/include/")}:
         options += [f"--headers-dir{number}", tree / "usr/include"]

@@ -3,10 +3,11 @@
 import re
 from collections.abc import Iterator, Set
 
+from buildkit.model.binaries import BinaryPackage
+from buildkit.model.findings import Finding, Verdict
 from buildkit.system import ui
 from buildkit.verify.contents import own_files
-from buildkit.verify.findings import Finding, Verdict
-from buildkit.verify.packages import Package, PackageSet
+from buildkit.verify.packages import PackageSet
 from buildkit.verify.subject import Subject
 
 _FIXES = {
@@ -31,7 +32,7 @@ def _files(packages: PackageSet, name: str) -> set[str]:
     return {member.place for member in own_files(packages) if member.package.name == name}
 
 
-def _relations(package: Package) -> set[str]:
+def _relations(package: BinaryPackage) -> set[str]:
     """A pin on the package's own version is the same pin in every release."""
     upstream = package.version.rpartition("-")[0] or package.version
     own = rf"(?<== )({re.escape(package.version)}|{re.escape(upstream)})(?=\)|$)"

@@ -4,12 +4,16 @@ import contextlib
 import re
 from collections.abc import Iterator, Sequence
 
+from buildkit.formats.installer import Installer, Refused, succeed
+from buildkit.model.binaries import BinaryPackage
+from buildkit.model.findings import Finding, Verdict
+from buildkit.roots import apt
+from buildkit.roots.bootstrap import ensure_root
+from buildkit.roots.choice import root_recipe
 from buildkit.roots.host import sorts_below
+from buildkit.roots.overlay import Overlay
 from buildkit.system import ui
 from buildkit.verify import consumer
-from buildkit.verify.findings import Finding, Verdict
-from buildkit.verify.installers import Installer, Refused, installer_for, succeed
-from buildkit.verify.packages import Package
 from buildkit.verify.subject import Subject
 
 # What the package managers keep for themselves, rpm's copies of edited config files included.
@@ -27,21 +31,32 @@ def _step(findings: list[Finding], code: str, place: str, failure: str, fix: str
         findings.append(Finding("error", code, place, failure, fix, str(refusal)))
 
 
+def _installer(subject: Subject) -> Installer:
+    """In the build's root, with what the config says that the packages need at run time."""
+    project, variant = subject.project, subject.variant
+    recipe = root_recipe(project, subject.workspace.folder, variant, subject.in_clean_root)
+    libraries = dict.fromkeys([*recipe.libraries, *apt.runtime_dependencies(project, variant)])
+    recipe = recipe._replace(libraries=tuple(libraries))
+    announcement = f"Making a {recipe.system} root to install into; it is kept for later runs."
+    ensure_root(recipe, lambda: ui.note(announcement), lambda line: None)
+    return subject.format.installer(Overlay(recipe, subject.new_folder()))
+
+
 def check_install(subject: Subject) -> Verdict:
-    installer, packages, findings = installer_for(subject), subject.packages, list[Finding]()
+    installer, packages, findings = _installer(subject), subject.packages, list[Finding]()
     place = ", ".join(package.name for package in packages.main)
     with _step(findings, "install/refused", place, "they cannot be installed", _SCRIPTS):
-        installer.install(packages)
-        installer.check_dependencies()
+        installer.install(packages.main)
+        build_deps = apt.build_dependencies(subject.project, subject.variant)
+        installer.check_dependencies(packages.main, packages.members(), build_deps)
     if findings:
-        return Verdict(findings, f"on {installer.system}")
-    used = _use(installer, findings)
-    _remove(installer, packages.main, "install", findings)
-    return Verdict(findings, f"on {installer.system}: installed, {used}, removed")
+        return Verdict(findings, f"on {installer.root.recipe.system}")
+    used = _use(subject, installer, findings)
+    _remove(subject, installer, packages.main, "install", findings)
+    return Verdict(findings, f"on {installer.root.recipe.system}: installed, {used}, removed")
 
 
-def _use(installer: Installer, findings: list[Finding]) -> str:
-    subject = installer.subject
+def _use(subject: Subject, installer: Installer, findings: list[Finding]) -> str:
     if not (place := ", ".join(f"{name}.pc" for name in consumer.modules(subject))):
         return "no .pc file for a consumer"
     message = "a program that uses them through pkg-config cannot be built or run"
@@ -53,10 +68,11 @@ def _use(installer: Installer, findings: list[Finding]) -> str:
         (source,) = installer.root.bring([consumer.source_file(subject)])
         succeed(installer.root.run(["sh", "-c", consumer.script(subject, source)]))
         return "ran a consumer"
-    if subject.format == "rpm" and subject.in_clean_root:
+    if subject.in_clean_root and not (distro := subject.variant.target.distro).is_bootstrapped:
         findings[-1] = findings[-1]._replace(
-            code="install/consumer-outside-tizen",
-            message=f"a consumer fails on {installer.system}, which lacks Tizen's libraries",
+            code=f"install/consumer-outside-{distro.name}",
+            message=f"a consumer fails on {installer.root.recipe.system}, "
+            f"which lacks {distro.name.title()}'s libraries",
             fix="if that is the cause, try the packages on a device and accept this finding",
         )
     return "the consumer failed"
@@ -64,13 +80,13 @@ def _use(installer: Installer, findings: list[Finding]) -> str:
 
 def check_upgrade(subject: Subject) -> Verdict:
     old, new, findings = subject.previous, subject.packages, list[Finding]()
-    installer = installer_for(subject)
+    installer = _installer(subject)
     root, place = installer.root, f"{old.version} to {new.version}"
     if not sorts_below(old.version, new.version):
         message = "the version is not higher, so no system would take it as an upgrade"
         findings.append(Finding("warning", "upgrade/not-newer", place, message, "buildkit bump"))
     try:
-        installer.install(old)
+        installer.install(old.main)
     except Refused as refusal:
         reason = " ".join(str(refusal).split()[-30:])
         return Verdict(findings, f"{old.version} cannot be installed: {reason}", complete=False)
@@ -86,7 +102,7 @@ def check_upgrade(subject: Subject) -> Verdict:
     edited = [root.run(["sh", "-c", edit, member.path]).stdout for member in configs]
     fix = "if a file moved to another package, name the old package in its `replaces`"
     with _step(findings, "upgrade/refused", place, "the upgrade fails", fix):
-        installer.install(new)
+        installer.install(new.main)
         message = "the user's edit was lost in the upgrade"
         fix = "make it a conffile or %config(noreplace), and let no script overwrite it"
         findings += [
@@ -94,13 +110,17 @@ def check_upgrade(subject: Subject) -> Verdict:
             for member, text in zip(configs, edited, strict=True)
             if root.run(["cat", member.path]).stdout != text
         ]
-        _remove(installer, [*new.main, *old.main], "upgrade", findings)
+        _remove(subject, installer, [*new.main, *old.main], "upgrade", findings)
     files = ui.count(len(configs), "edited config file")
-    return Verdict(findings, f"on {installer.system}: from {old.version}, with {files}")
+    return Verdict(findings, f"on {installer.root.recipe.system}: from {old.version}, with {files}")
 
 
 def _remove(
-    installer: Installer, packages: Sequence[Package], check: str, findings: list[Finding]
+    subject: Subject,
+    installer: Installer,
+    packages: Sequence[BinaryPackage],
+    check: str,
+    findings: list[Finding],
 ) -> None:
     place = ", ".join(dict.fromkeys(package.name for package in packages))
     with _step(findings, f"{check}/removal", place, "they cannot be removed", _SCRIPTS):
@@ -112,5 +132,5 @@ def _remove(
             Finding("error", f"{check}/left-behind", path, "it is left after the removal", fix)
             for path in new
             if not any(f"{other}/".startswith(f"{path}/") for other in kept)
-            and not installer.subject.layout.typed(path).is_system_folder
+            and not subject.layout.typed(path).is_system_folder
         ]

@@ -1,30 +1,32 @@
-"""The deb and the rpm of a variant ship the same files, and had the same options."""
+"""A variant's packages of each format ship the same files, and had the same options."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
-from buildkit.model.conditions import holding
+from buildkit.model.binaries import Member
+from buildkit.model.findings import Finding, NotApplicable, Verdict
+from buildkit.model.ownership import owners_of
 from buildkit.model.paths import InstallPath
 from buildkit.verify.checks.profile import configured, expected
 from buildkit.verify.contents import nature, own_files
-from buildkit.verify.findings import Finding, NotApplicable, Verdict
-from buildkit.verify.packages import Member
 from buildkit.verify.subject import Subject
 
 _AS_CONFIGURED = "buildkit.toml asks for this difference"
 
 
-def check(deb: Subject) -> Verdict:
+def check(subject: Subject) -> Verdict:
     twins = [
         other
-        for other in deb.others
-        if other.format == "rpm"
-        and other.variant._replace(target=deb.variant.target) == deb.variant
+        for other in subject.others
+        if other.format != subject.format
+        and other.variant._replace(target=subject.variant.target) == subject.variant
     ]
     if not twins:
-        raise NotApplicable("no rpm variant to compare with")
+        raise NotApplicable("no variant of another format to compare with")
     findings = [
-        f for rpm in twins for f in (*_compare_files(deb, rpm), *_compare_options(deb, rpm))
+        f
+        for twin in twins
+        for f in (*_compare_files(subject, twin), *_compare_options(subject, twin))
     ]
     return Verdict(findings, f"files and options of {', '.join(t.variant.id for t in twins)}")
 
@@ -38,62 +40,37 @@ def _files(subject: Subject) -> dict[InstallPath, Member]:
     }
 
 
-def _compare_files(deb: Subject, rpm: Subject) -> Iterator[Finding]:
-    in_deb, in_rpm = _files(deb), _files(rpm)
-    # Where rpm's libdir is /usr/lib, a file below that folder has two typed paths.
-    for path in [path for path in in_deb if path not in in_rpm]:
-        if (alias := rpm.layout.typed(path.on(deb.layout))) in in_rpm and alias not in in_deb:
-            in_rpm[path] = in_rpm.pop(alias)
-    for path in sorted({*in_deb, *in_rpm}):
-        ours, theirs = _describe(deb, in_deb.get(path)), _describe(rpm, in_rpm.get(path))
+def _compare_files(one: Subject, other: Subject) -> Iterator[Finding]:
+    in_one, in_other = _files(one), _files(other)
+    # Where a distro's libdir is /usr/lib, a file below that folder has two typed paths.
+    for path in [path for path in in_one if path not in in_other]:
+        if (alias := other.layout.typed(path.on(one.layout))) in in_other and alias not in in_one:
+            in_other[path] = in_other.pop(alias)
+    for path in sorted({*in_one, *in_other}):
+        ours, theirs = _describe(one, in_one.get(path)), _describe(other, in_other.get(path))
         if ours != theirs:
-            meant = _claimants(deb, path) != _claimants(rpm, path)
-            message = f"{deb.variant.target.name}: {ours}; {rpm.variant.target.name}: {theirs}"
+            first, second = (owners_of(side.project, side.variant, path) for side in (one, other))
+            message = f"{one.variant.target.name}: {ours}; {other.variant.target.name}: {theirs}"
             fix = "install it alike on both, or state the difference with `when` in buildkit.toml"
-            finding = Finding("error", "parity/file", str(path), message, fix)
-            yield finding._replace(accepted=_AS_CONFIGURED * meant)
+            accepted = _AS_CONFIGURED if first != second else ""
+            yield Finding("error", "parity/file", str(path), message, fix, accepted=accepted)
 
 
 def _describe(subject: Subject, member: Member | None) -> str:
     if not member:
         return "not shipped"
-    keys = {
-        p.names.get(subject.format): f"packages.{key}"
-        for key, p in subject.project.packages.items()
-    }
+    format, packages = subject.variant.target.format, subject.project.packages
+    keys = {package.names.get(format): f"packages.{key}" for key, package in packages.items()}
     # debhelper turns a page that only includes another into a link.
     kind = "a manual page" if member.path.startswith("/usr/share/man/") else nature(member)
     return f"{kind} in {keys.get(member.package.name, member.package.name)}"
 
 
-def _claimants(subject: Subject, path: InstallPath) -> list[str]:
-    """The packages to which the config gives this path."""
-    variant, names = subject.variant, path.on(subject.layout).split("/")[1:]
-
-    def covered(globs: Iterable[InstallPath]) -> bool:
-        return any(
-            len(patterns) <= len(names) and all(map(re.Pattern.fullmatch, patterns, names))
-            for patterns in (glob.regexes(subject.layout) for glob in globs)
-        )
-
-    if covered(item.value for item in holding(subject.project.not_installed, variant)):
-        return []
-    return [
-        package.key
-        for package in subject.project.packages_for(variant)
-        for globs in [[glob for rule in holding(package.files, variant) for glob in rule.value]]
-        for units in [[InstallPath("unitdir", unit) for unit in package.units]]
-        if covered([*globs, *units, *(link for link, _ in package.links)])
-        and not covered(item.value for item in holding(package.exclude, variant))
-    ]
-
-
-def _compare_options(deb: Subject, rpm: Subject) -> Iterator[Finding]:
-    ours, theirs = configured(deb), configured(rpm)
+def _compare_options(one: Subject, other: Subject) -> Iterator[Finding]:
+    ours, theirs = configured(one), configured(other)
     for name in sorted(name for name in ours.keys() & theirs.keys() if ours[name] != theirs[name]):
-        message = (
-            f"{deb.variant.target.name}: {ours[name]}; {rpm.variant.target.name}: {theirs[name]}"
-        )
+        first, second = one.variant.target.name, other.variant.target.name
+        message = f"{first}: {ours[name]}; {second}: {theirs[name]}"
         fix = "set it in buildkit.toml, not in a template or a hand-kept file"
-        meant = expected(deb).get(name) != expected(rpm).get(name)
-        yield Finding("error", "parity/option", name, message, fix, accepted=_AS_CONFIGURED * meant)
+        accepted = _AS_CONFIGURED if expected(one).get(name) != expected(other).get(name) else ""
+        yield Finding("error", "parity/option", name, message, fix, accepted=accepted)

@@ -1,23 +1,23 @@
 """Built again from nothing, elsewhere and at another time, the packages are the same bytes."""
 
 import os
-import pickle
 import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from buildkit.build.dist import read_manifest
-from buildkit.build.job import Request
 from buildkit.errors import Failure
-from buildkit.roots.host import host_arch
+from buildkit.model.binaries import BinaryPackage
+from buildkit.model.findings import Finding, Verdict
+from buildkit.model.manifest import Listing, read_manifest
+from buildkit.pipeline.plan import Plan, Request
+from buildkit.roots.choice import runs_in_root
 from buildkit.system import process, ui
 from buildkit.system.files import file_digest, walk
-from buildkit.verify.findings import Finding, Verdict
-from buildkit.verify.packages import Package, read_package, unpack
+from buildkit.system.records import save_record
+from buildkit.verify.packages import read_package
 from buildkit.verify.subject import Subject
-from buildkit.workspace.hashes import Hashes
 from buildkit.workspace.sources import list_sources
-from buildkit.workspace.staging import Snapshot, stage
+from buildkit.workspace.staging import stage
 
 _DAYS_AHEAD = 400  # another year, month, day and weekday
 _SURROUNDINGS = {"TZ": "<+14>-14", "LANG": "et_EE.UTF-8", "LC_ALL": "et_EE.UTF-8"}
@@ -26,7 +26,8 @@ _FIX = "take dates from SOURCE_DATE_EPOCH, and keep paths, host names and chance
 
 def check(subject: Subject) -> Verdict:
     folder, findings = _rebuild(subject), list[Finding]()
-    again = {package["file"]: package["sha256"] for package in read_manifest(folder)["packages"]}
+    listing = read_manifest(folder, Listing)
+    again = {artifact.file: artifact.sha256 for artifact in listing.packages} if listing else {}
     for package in subject.packages.all:
         name = package.file.name
         if name not in again:
@@ -34,27 +35,26 @@ def check(subject: Subject) -> Verdict:
             fix = "verify the packages of the present sources, without --no-build"
             findings.append(Finding("error", "reproducible/missing", package.name, message, fix))
         elif again[name] != file_digest(package.file):
-            findings += _differences(subject, package, read_package(folder / name))
+            second = read_package(subject.format.reader, folder / name)
+            findings += _differences(subject, package, second)
     packages = ui.count(len(again), "package")
-    in_root = subject.in_clean_root or subject.variant.arch != host_arch()
-    path = "path, " * (not in_root)  # in a root, it is always the same
+    # In a root, the path is always the same.
+    path = "" if runs_in_root(subject.variant, subject.in_clean_root) else "path, "
     return Verdict(findings, f"{packages}, under another {path}date, locale and umask")
 
 
 def _rebuild(subject: Subject) -> Path:
     workspace, folder = subject.workspace, subject.new_folder()
     copy = workspace._replace(folder=folder / "another/place")
-    sources = list_sources(workspace, Hashes(workspace.work() / "hashes.json"))
-    stage(Snapshot(workspace.folder, sources, {}), copy.folder)
+    stage(list_sources(workspace, workspace.hashes(), subject.plan.request.public), copy.folder)
     request = Request(
         "package",
-        len(os.sched_getaffinity(0)),
         tests=False,
         cache=False,
         clean_root=subject.in_clean_root,
         days_ahead=_DAYS_AHEAD,
     )
-    (order := folder / "order").write_bytes(pickle.dumps((copy, subject.variant, request)))
+    save_record(order := folder / "plan", Plan(copy, subject.variant, request))
     python = [sys.executable, "-m", "buildkit.verify.rebuild", str(order)]
     done = process.capture(
         ["sh", "-c", 'umask 077 && exec "$@"', "sh", *python],
@@ -67,7 +67,9 @@ def _rebuild(subject: Subject) -> Path:
     return copy.dist(subject.variant)
 
 
-def _differences(subject: Subject, first: Package, second: Package) -> Iterator[Finding]:
+def _differences(
+    subject: Subject, first: BinaryPackage, second: BinaryPackage
+) -> Iterator[Finding]:
     ours, theirs = _contents(subject, first), _contents(subject, second)
     paths = sorted({path for path, _ in ours.items() ^ theirs.items()})
     for path in paths:
@@ -78,9 +80,9 @@ def _differences(subject: Subject, first: Package, second: Package) -> Iterator[
         yield Finding("error", "reproducible/archive", first.name, message, _FIX)
 
 
-def _contents(subject: Subject, package: Package) -> dict[str, str]:
+def _contents(subject: Subject, package: BinaryPackage) -> dict[str, str]:
     tree = subject.new_folder()
-    list(unpack(package, tree))
+    list(subject.format.reader.unpack(package, tree))
     return {
         path: os.readlink(entry)
         if entry.is_symlink()

@@ -59,7 +59,7 @@ def test_ctrl_c_leaves_no_process_and_no_package(tiny):
         (False, "] [2/"),
         (False, "dh_strip -a"),
         (True, "] compile"),
-        (True, "dh_prep"),
+        (True, "dh_install "),
         (True, "building package"),
     ],
 )

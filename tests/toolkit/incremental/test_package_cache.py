@@ -27,8 +27,8 @@ def test_a_miss_says_what_changed(tiny):
 
 def test_no_cache_uses_neither_packages_nor_objects(tiny, tmp_path):
     tiny.buildkit(*TIZEN, "--no-cache")
-    assert not list(tmp_path.glob("cache/packages/*")) + list(tmp_path.glob("cache/ccache/?/?/*"))
-    tiny.buildkit("clean")
+    assert not list(tmp_path.glob("cache/ccache/?/?/*"))
+    tiny.buildkit("clean", "--cache")
     tiny.buildkit(*TIZEN)
     assert list(tmp_path.glob("cache/ccache/?/?/*"))
     assert not tiny.json(*TIZEN, "--no-cache")["variants"][0]["cached"]

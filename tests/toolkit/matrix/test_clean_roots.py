@@ -5,10 +5,11 @@ import socket
 import pytest
 from harness import ARCH, Project, field, files_in, run
 
-from buildkit.build.rooting import root_recipe
 from buildkit.model.selection import Selection, select
 from buildkit.roots.bootstrap import ensure_root
-from buildkit.roots.sandbox import Sandbox
+from buildkit.roots.bootstrapped import BootstrappedRoot
+from buildkit.roots.bubblewrap import writable
+from buildkit.roots.choice import root_recipe
 from buildkit.workspace.workspace import open_workspace
 
 pytestmark = [pytest.mark.slow, pytest.mark.roots]
@@ -53,7 +54,7 @@ def test_the_spec_builds_with_each_rpm(tmp_path, root_cache, release, monkeypatc
     monkeypatch.setenv("BUILDKIT_CACHE_DIR", str(root_cache))
     workspace = open_workspace(project.folder)
     (variant,) = select(workspace.project, Selection(["debian"]), ARCH, {})
-    recipe = root_recipe(workspace, variant, clean=True)
+    recipe = root_recipe(workspace.project, workspace.folder, variant, clean=True)
     ensure_root(recipe, lambda: None, print)
     script = """
         rpmbuild --version
@@ -61,7 +62,9 @@ def test_the_spec_builds_with_each_rpm(tmp_path, root_cache, release, monkeypatc
         tar -czf rpm/SOURCES/tiny-1.0.0.tar.gz --transform s/tiny/tiny-1.0.0/ tiny
         rpmbuild -ba --nodeps -D '_topdir /build/rpm' -D 'unit_test 1' tiny/packaging/tiny.spec
     """
-    inside = Sandbox(recipe, {"build": tmp_path}).wrap(["sh", "-ec", script], tmp_path)
+    inside = BootstrappedRoot(recipe, [writable(tmp_path, "/build")]).wrap(
+        ["sh", "-ec", script], tmp_path
+    )
     said = run(*inside, env={"HOME": "/tmp"}).stdout
     assert f"RPM version {RPM_OF[release]}" in said
     (devel,) = tmp_path.glob("rpm/RPMS/*/tiny-devel-1.0.0-1~ci.*.rpm")

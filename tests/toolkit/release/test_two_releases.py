@@ -20,10 +20,10 @@ from shipping import (
     tree,
 )
 
-from buildkit.build.rooting import root_recipe
 from buildkit.model.conditions import Variant
+from buildkit.roots.choice import root_recipe
+from buildkit.roots.overlay import Overlay
 from buildkit.system.inputs import Inputs
-from buildkit.verify.scratch import ScratchRoot
 from buildkit.workspace.workspace import compile_workspace
 
 pytestmark = [pytest.mark.slow, pytest.mark.roots]
@@ -65,8 +65,13 @@ def test_apt_installs_the_first_upgrades_to_the_second_and_rejects_tampering(
     monkeypatch.setenv("BUILDKIT_CACHE_DIR", shipped.env["BUILDKIT_CACHE_DIR"])
     workspace = compile_workspace(Inputs(shipped.folder))
     debian = workspace.project.targets["debian"]
-    recipe = root_recipe(workspace, Variant(debian, debian.arches[0], "release"), clean=True)
-    root, served = ScratchRoot(recipe, tmp_path), tmp_path / "shared/repository"
+    recipe = root_recipe(
+        workspace.project,
+        workspace.folder,
+        Variant(debian, debian.arches[0], "release"),
+        clean=True,
+    )
+    root, served = Overlay(recipe, tmp_path), tmp_path / "shared/repository"
 
     def shell(script, succeeds=True):
         done = root.run(["sh", "-ec", script])

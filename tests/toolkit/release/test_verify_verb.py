@@ -84,7 +84,7 @@ def test_a_missing_or_crashing_tool_is_not_a_pass(packaged, tmp_path):
     report = packaged.json(*arguments, env=path_without(tmp_path / "bin", "lintian"), code=4)
     assert not report["ok"]
     assert statuses(report, DEBIAN) == {"lintian": "not checked", "elf": "passed"}
-    for tool, variant, check in (("rpmlint", RPM, "rpmlint"), ("readelf", RPM, "elf")):
+    for tool, variant, check in (("rpmlint", RPM, "rpmlint"), ("lintian", DEBIAN, "lintian")):
         env = path_with(tmp_path / tool, tool, "exit 1")
         report = packaged.json("verify", "--no-build", "--only", check, env=env, code=4)
         assert statuses(report, variant) == {check: "not checked"}

@@ -10,8 +10,8 @@ from harness import run
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from buildkit.buildsystems.meson.options import introspect_options
 from buildkit.render import escape
-from buildkit.resolve.options import introspect_options
 
 PIECES = [*" \t'\"\\$#%{}()[]*?;&|<>`~!,.:=-@aé", "%name", "%{_bindir}", "%(id)", "${HOME}", "$(x)"]
 PIECES += ["%files", "%endif", "#DEBHELPER#", "%%", "\\n"]

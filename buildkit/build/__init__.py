@@ -1,1 +1,0 @@
-"""Compiling, testing and packaging variants."""

@@ -1,0 +1,1 @@
+"""What is reused between runs, and the evidence on which it is."""

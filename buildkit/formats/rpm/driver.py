@@ -1,0 +1,143 @@
+"""Drives rpmbuild on a Debian or Ubuntu system, which lacks much that an rpm distro sets up."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from buildkit.formats.driver import Driver, LastPacking
+from buildkit.formats.rpm.view import bcond, spec_path
+from buildkit.model.ownership import InstalledTree
+from buildkit.model.paths import Layout
+from buildkit.model.versions import HOST_SUFFIX
+from buildkit.roots.shell import Environment
+from buildkit.system.files import list_tree
+
+_STAGES = {"%build": "configure", "%install": "install", "%check": "test"}
+_CFLAGS = "-g -O2 -fstack-protector-strong -Wformat -Werror=format-security -D_FORTIFY_SOURCE=2"
+_LDFLAGS = "-Wl,-z,relro -Wl,-z,now"
+# Before rpm 4.20, each distro hooks its debug packages into %install like this.
+_DEBUG_HOOK = "%{debug_package}\\\n%%install\\\n%{nil}"
+_ADDED_BY_RPM = re.compile(r"/usr/(lib/debug|lib/\.build-id|src/debug)/")
+REPRODUCIBLE = {
+    "_buildhost": "buildkit",
+    "use_source_date_epoch_as_buildtime": "1",
+    "clamp_mtime_to_source_date_epoch": "1",
+}
+
+
+class Rpmbuild(Driver):
+    @property
+    def is_as_rendered(self) -> bool:
+        return self._renders(spec_path(self.area.project), "rpm/spec.j2")
+
+    def commands(self) -> Sequence[Sequence[str]]:
+        return [self._command("-bb") if self.area.runs_tests else self._command("-bb", "--nocheck")]
+
+    def run(self, env: Environment) -> bool:
+        area, env = self.area, self._environment(env)
+        return all(area.shell.run(one, area.tree, env, self._stage_of) for one in self.commands())
+
+    def destdir(self) -> Path:
+        top = self.area.folder / "rpm"
+        places = [*top.glob("BUILDROOT/*"), *top.glob("BUILD/*/BUILDROOT")]  # 4.20 has moved it
+        return next(iter(places), top / "BUILDROOT")
+
+    def configure(self, env: Environment) -> bool:
+        return self.area.shell.run(self._command("-bc"), self.area.tree, self._environment(env))
+
+    def pack(self, env: Environment, last: LastPacking) -> bool:
+        """rpmbuild makes all packages or none."""
+        area = self.area
+        command = self._command("-bb", "--nocheck", "--define=__spec_build_pre exit 0")
+        copy = f'mkdir -p "$DESTDIR" && cp -a {area.inside(area.destdir)}/. "$DESTDIR"'
+        with area.in_place_of(area.system.name, copy):
+            return area.shell.run(command, area.tree, self._environment(env))
+
+    def packages(self) -> dict[Path, str]:
+        return {file: file.name.rsplit("-", 2)[0] for file in self._files()}
+
+    def _files(self) -> list[Path]:
+        return list(self.area.folder.glob("rpm/RPMS/*/*.rpm"))
+
+    def paths_to_split(self, destdir: Path) -> list[str]:
+        """Without what rpm and the spec add to the build root, and what the spec removes."""
+        project, variant = self.area.project, self.area.variant
+        packages, layout = project.packages_for(variant), Layout.of(variant)
+        added = {path.on(layout) for package in packages for path in package.added_paths}
+        license = Path(project.license_file or "copyright").name
+        for name in (package.names["rpm"] for package in packages):
+            folders = (name, f"{name}-{self.area.version.upstream}")
+            added |= {f"/usr/share/licenses/{folder}/{license}" for folder in folders}
+        paths = list_tree(destdir)
+        others = added | InstalledTree(layout, paths).left_out(project, variant)
+        return [path for path in paths if path not in others and not _ADDED_BY_RPM.match(path)]
+
+    def _command(self, *options: str) -> list[str]:
+        variant = self.area.variant
+        command = ["rpmbuild", *options, "--build-in-place", "--noclean", "--nodeps"]
+        command += ["--target", variant.arch.name]
+        macros = self._choices() | self._as_on_an_rpm_distro()
+        command += [f"--define={name} {value}" for name, value in macros.items()]
+        return [*command, spec_path(self.area.project)]
+
+    def _environment(self, given: Environment) -> dict[str, str]:
+        # Mapping to where the debug package puts the sources lets find-debuginfo still find them.
+        area, env, version = self.area, dict(given), self.area.version
+        release = f"{version.upstream}-{version.revision}.{area.variant.arch.rpm_family}"
+        sources = f"{area.root.path(area.tree)}=/usr/src/debug/{area.project.name}-{release}"
+        for name in ("CFLAGS", "CXXFLAGS"):
+            env[name] = f"{_CFLAGS} -ffile-prefix-map={sources} {env.get(name, '')}".strip()
+        env["LDFLAGS"] = f"{_LDFLAGS} {env.get('LDFLAGS', '')}".strip()
+        return env
+
+    def _choices(self) -> dict[str, str]:
+        """The macros that select the variant."""
+        area, variant = self.area, self.area.variant
+        macros = {
+            "build_profile": variant.profile,
+            f"{area.system.name}_test_args": area.system.timeout_for(area.project, variant),
+            "_smp_mflags": f"-j{area.jobs}",
+        }
+        for name in variant.switched:
+            macros[f"_{'with' if name in variant.features else 'without'}_{bcond(name)}"] = "1"
+        return macros
+
+    def _as_on_an_rpm_distro(self) -> dict[str, str]:
+        area, inside = self.area, self.area.root.path(self.area.folder / "rpm")
+        macros = {
+            "_topdir": str(inside),
+            "_tmppath": str(inside),
+            "_dbpath": f"{inside}/db",
+            "_smp_build_ncpus": str(area.jobs),
+            "_binary_payload": "w6.gzdio",
+            **REPRODUCIBLE,
+            # Debian 12's copy of this script needs bash but asks for sh, and then does nothing.
+            "__brp_compress": "bash %{_rpmconfigdir}/brp-compress",
+            # Debian's takes the x bit from libraries, and rpm then makes no build-id link for them.
+            "__brp_elfperms": "true",
+            "_empty_manifest_terminate_build": "0",
+        }
+        if area.on_host:
+            macros["host_suffix"] = HOST_SUFFIX
+        binaries = any(not p.arch_independent for p in area.project.packages_for(area.variant))
+        if area.project.debug_packages and binaries:
+            # find-debuginfo has stripped already. In a path with a `+`, this script would go on to
+            # strip the debug files too.
+            macros["__brp_strip"] = "true"
+            if self._rpm_version() < (4, 20):
+                macros["install"] = _DEBUG_HOOK
+        if area.cross_file:
+            # The host's strip fails on foreign files, and still exits with 0.
+            prefix = f"/usr/bin/{area.variant.arch.compiler_prefix}"
+            macros |= {"__strip": f"{prefix}-strip", "__objdump": f"{prefix}-objdump"}
+            macros[f"{area.system.name}_cross_file"] = str(area.root.path(area.cross_file))
+        return macros
+
+    def _rpm_version(self) -> tuple[int, ...]:
+        versions = (v for name, v in self.area.root.installed().items() if name.startswith("rpm:"))
+        return tuple(map(int, re.findall(r"\d+", next(versions, ""))[:2]))
+
+    def _stage_of(self, line: str) -> str:
+        if section := re.match(r"Executing\((%\w+)\)", line):
+            return _STAGES.get(section[1], "")
+        return "pack" if line.startswith("Processing files:") else ""

@@ -1,0 +1,1 @@
+"""Takes each variant from a frozen plan through its stages."""

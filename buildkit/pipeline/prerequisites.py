@@ -1,0 +1,51 @@
+"""What this machine must have for the chosen variants."""
+
+import os
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from buildkit.facts.tools import EVERYDAY_PURPOSES, TOOLS
+from buildkit.model.conditions import Variant
+from buildkit.model.project import Project
+from buildkit.roots import apt
+from buildkit.roots.choice import runs_in_root
+from buildkit.roots.host import host_arch, missing_tools
+
+
+class Prerequisite(NamedTuple):
+    name: str
+    package: str  # a Debian dependency that brings it
+    purpose: str
+    present: bool
+
+
+def examine(
+    project: Project | None, variants: Sequence[Variant], clean_root: bool, everything: bool
+) -> list[Prerequisite]:
+    purposes = list(TOOLS) if everything else _purposes(project, variants, clean_root)
+    missing, tools = missing_tools(purposes), dict[str, Prerequisite]()
+    for purpose in purposes:
+        for tool in TOOLS[purpose]:
+            tools.setdefault(tool.program, Prerequisite(*tool, purpose, tool not in missing))
+    found = list(tools.values())
+    for name, distro in {v.target.distro_name: v.target.distro for v in variants}.items():
+        if clean_root and distro.keyring_package:
+            keys, present = f"{name}'s archive keys", os.path.exists(distro.keyring)
+            found.append(Prerequisite(keys, distro.keyring_package, "roots", present))
+    if project:
+        on_host = [variant for variant in variants if not runs_in_root(variant, clean_root)]
+        wanted = {c: "build-deps" for v in on_host for c in apt.build_dependencies(project, v)}
+        wanted |= dict.fromkeys(project.dev_deps if everything else (), "dev-deps")
+        unmet = apt.unmet(list(wanted))
+        found += [Prerequisite(c, c, purpose, c not in unmet) for c, purpose in wanted.items()]
+    return found
+
+
+def _purposes(project: Project | None, variants: Sequence[Variant], clean_root: bool) -> list[str]:
+    if not project:
+        return list(EVERYDAY_PURPOSES)
+    cross = any(variant.arch != host_arch() for variant in variants)
+    coverage = any(project.profiles[variant.profile].coverage for variant in variants)
+    formats = dict.fromkeys(variant.target.format for variant in variants)
+    extras = {"roots": clean_root or cross, "cross": cross, "coverage": coverage}
+    return ["build", project.build_system, *formats, "speed", *filter(extras.get, extras)]

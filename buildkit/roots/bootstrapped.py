@@ -1,0 +1,53 @@
+"""A root that mmdebstrap made, entered read-only, without network and without privileges."""
+
+import os
+import re
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from buildkit.facts import variables
+from buildkit.roots import bubblewrap
+from buildkit.roots.bootstrap import Recipe, ensure_root
+from buildkit.roots.bubblewrap import Mount
+from buildkit.roots.host import SYSTEM_PATH, Root, require_tools
+from buildkit.system.process import Command
+
+
+class BootstrappedRoot(Root):
+    isolated = True
+    keyed = re.compile("|".join(variables.FLAGS))  # the others name things of the host
+    unkeyed = re.compile(variables.CCACHE_LIMITS)
+
+    def __init__(self, recipe: Recipe, mounts: Sequence[Mount]) -> None:
+        """`mounts` are the host's folders that a build sees, innermost first."""
+        require_tools("roots")
+        self.distro, self.release = recipe.target.distro_name, recipe.target.release
+        self.folder, self._recipe, self._mounts = recipe.folder, recipe, mounts
+        self._emulator = bubblewrap.emulator_for(recipe.arch)
+
+    def prepare(
+        self, tools: Sequence[str], on_start: Callable[[], None], on_line: Callable[[str], None]
+    ) -> None:
+        ensure_root(self._recipe, on_start, on_line)
+
+    def search_path(self, on_host: str) -> str:
+        return SYSTEM_PATH
+
+    def path(self, path: Path) -> Path:
+        mount = next((mount for mount in self._mounts if path.is_relative_to(mount.source)), None)
+        return Path(mount.point, path.relative_to(mount.source)) if mount else path
+
+    def host_path(self, path: str) -> str:
+        for _, point, source in self._mounts:
+            if f"{path}/".startswith(f"{point}/"):
+                return f"{source}{path[len(os.fspath(point)) :]}"
+        return ""
+
+    def unmet(self, clauses: Sequence[str]) -> list[str]:
+        return []
+
+    def wrap(self, command: Command, cwd: Path) -> Command:
+        system = [bubblewrap.read_only(self.folder, "/"), bubblewrap.DEVICES, bubblewrap.PROCESSES]
+        system += map(bubblewrap.empty, ("/tmp", "/var/tmp", "/run"))
+        mounts = [*system, *self._emulator, *self._mounts]
+        return bubblewrap.confined(command, mounts, self.path(cwd))

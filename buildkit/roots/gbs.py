@@ -1,0 +1,65 @@
+"""The root that gbs makes from Tizen's own repositories, and alone can enter."""
+
+import contextlib
+import re
+import shutil
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from pathlib import Path
+
+from buildkit.errors import MissingTool
+from buildkit.model.conditions import Variant
+from buildkit.roots.host import Root, distro_path
+from buildkit.system.files import cache_folder, locked, remove
+
+
+class GbsRoot(Root):
+    isolated = True
+    transparent = False
+    keyed = re.compile("(?!)")  # gbs lets no variable in
+    unkeyed = re.compile(r"HOME|USER|LOGNAME|TMPDIR|(?i:(https?|ftp|all|no)_proxy)")
+
+    def __init__(self, project: str, variant: Variant) -> None:
+        if not shutil.which("gbs", path=distro_path()):
+            hint = "it comes from Tizen's tools repository; or build with --root host"
+            raise MissingTool("gbs, which makes Tizen's clean root, is not installed", hint)
+        self._target, self._arch = variant.target, variant.arch.name
+        self.distro, self.release = self._target.distro_name, self._target.release
+        self.folder = cache_folder() / "roots" / f"gbs-{project}-{self._target.name}-{self._arch}"
+        self.top = self.folder / f"local/BUILD-ROOTS/scratch.{self._arch}.0/home/abuild/rpmbuild"
+
+    def prepare(
+        self, tools: Sequence[str], on_start: Callable[[], None], on_line: Callable[[str], None]
+    ) -> None:
+        """gbs does that as it builds."""
+
+    def unmet(self, clauses: Sequence[str]) -> list[str]:
+        return []
+
+    @contextlib.contextmanager
+    def exclusive(self) -> Iterator[None]:
+        """Profiles share the root. Its local repository must not pass old packages off as new."""
+        with locked(Path(f"{self.folder}.lock")):
+            remove(self.folder / "local/repos")
+            yield
+
+    def commands(self, macros: Mapping[str, str], afresh: bool) -> list[list[str]]:
+        """These build the sources in the current folder."""
+        gbs = ["gbs", "build", "--arch", self._arch, "--buildroot", str(self.folder), "--overwrite"]
+        if afresh:
+            gbs.append("--clean")
+        if self._target.gbs_profile:
+            gbs += ["--profile", self._target.gbs_profile]
+        gbs += [word for url in self._target.repositories for word in ("--repository", url)]
+        gbs += [word for name, value in macros.items() for word in ("--define", f"{name} {value}")]
+        # gbs builds only what is committed.
+        who = ["-c", "user.name=buildkit", "-c", "user.email=buildkit@localhost"]
+        commit = ["commit", "--quiet", "--no-verify", "--no-gpg-sign", "--message=Staged copy"]
+        return [
+            ["git", "init", "--quiet"],
+            ["git", "add", "--force", "."],
+            ["git", *who, *commit],
+            gbs,
+        ]
+
+    def results(self) -> list[Path]:
+        return list(self.folder.glob(f"local/repos/*/{self._arch}/RPMS/*.rpm"))

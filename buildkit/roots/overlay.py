@@ -1,0 +1,63 @@
+"""A throw-away root: a writable layer over a cached root, entered without network or privileges."""
+
+import shutil
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from subprocess import CompletedProcess
+
+from buildkit.errors import Failure
+from buildkit.roots import bubblewrap
+from buildkit.roots.bootstrap import Recipe
+from buildkit.roots.bubblewrap import DEVICES, PROCESSES, Mount, empty, read_only, writable
+from buildkit.roots.host import SYSTEM_PATH, distro_tool
+from buildkit.system.files import walk
+from buildkit.system.process import Command
+
+# bubblewrap has overlays of its own only from 0.11 on, which Ubuntu 24.04 lacks.
+_MOUNT = "mount -t overlay -o lowerdir=lower,upperdir=upper,workdir=work,userxattr overlay root"
+_TIMEOUT = 600
+
+
+class Overlay:
+    def __init__(self, recipe: Recipe, folder: Path) -> None:
+        self.recipe, self._folder = recipe, folder
+        self.place = folder / "root"  # where it is mounted while a command runs
+        for name in ("upper", "work", "root", "shared"):
+            (folder / name).mkdir()
+        (folder / "lower").symlink_to(recipe.folder)  # mount options cannot hold every path
+        if (trial := self.run(["true"])).returncode:
+            reason = trial.stdout.strip().partition("\n")[0]
+            raise Failure(f"a throw-away root needs overlayfs in a user namespace ({reason})")
+
+    def bring(self, files: Sequence[Path]) -> list[str]:
+        """Copies files in, and returns their paths there."""
+        return [f"/build/{Path(shutil.copy(file, self._folder / 'shared')).name}" for file in files]
+
+    def run(self, command: Command) -> "CompletedProcess[str]":
+        mounts = [writable(self.place, "/"), DEVICES, PROCESSES, empty("/tmp"), empty("/run")]
+        mounts += [writable("shared", "/build"), *bubblewrap.emulator_for(self.recipe.arch)]
+        return self._enter(mounts, "/build", ["/usr/bin/env", f"PATH={SYSTEM_PATH}", *command])
+
+    def run_from_host(self, command: Command) -> "CompletedProcess[str]":
+        """For a tool that the root lacks. It can write only to the root, at `place`."""
+        mounts = [read_only("/", "/"), DEVICES, writable(self.place, self.place)]
+        mounts += [DEVICES._replace(point=self.place / "dev"), empty(self.place / "run")]
+        return self._enter(mounts, "/", command)
+
+    def new_paths(self) -> Iterator[str]:
+        """What is in the root now, and was not at the start."""
+        for path, _ in walk(self._folder / "upper", "/"):
+            before = self.recipe.folder / path[1:]
+            if not before.is_symlink() and not before.exists():
+                yield path
+
+    def _enter(self, mounts: list[Mount], cwd: str, command: Command) -> "CompletedProcess[str]":
+        namespace = ["unshare", "--map-root-user", "--mount"]
+        mounted = ["sh", "-c", f'exec 2>&1; {_MOUNT} && exec "$@"', "sh"]
+        return distro_tool(
+            [*namespace, *mounted, *bubblewrap.confined(command, mounts, cwd, privileged=True)],
+            cwd=self._folder,
+            env={"DEBIAN_FRONTEND": "noninteractive", "TMPDIR": "/tmp"},
+            check=False,
+            timeout=_TIMEOUT,
+        )
