@@ -68,13 +68,15 @@ export CFLAGS="${CFLAGS:-%{optflags}}" CXXFLAGS="${CXXFLAGS:-%{optflags}}"
 set -- \
     -Denable-debug=false \
     -Dreduce-tolerance=true \
-    -Denable-logging=false
+    -Denable-logging=false \
+    -Denable-python=false
 %endif
 %if "%{build_profile}" == "ci"
 set -- \
     -Denable-debug=true \
     -Dreduce-tolerance=false \
-    -Denable-logging=true
+    -Denable-logging=true \
+    -Denable-python=false
 %endif
 # A cross build defines meson_cross_file.
 LC_ALL=C.UTF-8 meson setup obj-rpm native --buildtype=plain --wrap-mode=nodownload \
