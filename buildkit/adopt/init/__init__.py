@@ -1,1 +1,1 @@
-"""`init`: a first config, from what meson knows about a project."""
+"""`init`: a first config, from a trial of the project's build."""

@@ -3,11 +3,12 @@
 import os
 import re
 import shutil
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from buildkit.adopt.drafting import NO_ADDRESS, NO_LICENSE, NO_VERSION, package_name
-from buildkit.adopt.init.trial import Trial
+from buildkit.adopt.init.survey import Survey
 from buildkit.model.versions import as_package_version
 from buildkit.system import process
 
@@ -17,46 +18,55 @@ class Value(NamedTuple):
     doubt: str = ""  # why this is only a placeholder
 
 
-def identity(folder: Path, trial: Trial, declared: dict[str, object]) -> dict[str, Value]:
-    """`declared` is meson's project information."""
-    name = package_name(str(declared["descriptive_name"]))
-    values = {
-        "name": Value(name),
-        "version": _version(str(declared["version"])),
-        "summary": _summary(trial, name),
-        "license": _license(declared.get("license")),
-        "maintainer": _maintainer(folder, name),
-    }
-    urls = [url for url in _pc_fields(trial, "URL") if re.fullmatch(r"https?://\S+", url)]
-    return values | ({"homepage": Value(urls[0])} if urls else {})
+class Identity(NamedTuple):
+    """The fields are the config's keys."""
+
+    name: Value
+    version: Value
+    summary: Value
+    license: Value
+    maintainer: Value
+    homepage: Value
 
 
-def _version(written: str) -> Value:
+def identity(folder: Path, survey: Survey) -> Identity:
+    declared, build_file = survey.trial.declared(), survey.system.build_file
+    name = package_name(declared.name)
+    urls = [declared.homepage, *_pc_fields(survey, "URL")]
+    return Identity(
+        Value(name),
+        _version(declared.version, build_file),
+        _summary([declared.description, *_pc_fields(survey, "Description")], name),
+        _license(declared.licenses, build_file),
+        _maintainer(folder, name),
+        Value(next((url for url in urls if re.fullmatch(r"https?://\S+", url)), "")),
+    )
+
+
+def _version(written: str, build_file: str) -> Value:
     if version := as_package_version(written):
         return Value(version)
-    return Value(NO_VERSION, "meson.build gives no version")
+    return Value(NO_VERSION, f"{build_file} gives no version")
 
 
-def _summary(trial: Trial, name: str) -> Value:
+def _summary(descriptions: Sequence[str], name: str) -> Value:
     # Left to itself, meson describes a library as "<project>: <library>".
-    said = [text for text in _pc_fields(trial, "Description") if " " in text and ": " not in text]
-    if said:
+    if said := [text for text in descriptions if " " in text and ": " not in text]:
         summary = re.sub(r"^(?i:an?|the) ", "", said[0]).rstrip(".")  # as Debian words it
         return Value(summary[:1].upper() + summary[1:])
     return Value(f"Packages of {name}", "nothing in the project describes it")
 
 
-def _pc_fields(trial: Trial, name: str) -> list[str]:
-    texts = (file.read_text(encoding="utf-8", errors="replace") for file in trial.own_pc_files())
+def _pc_fields(survey: Survey, name: str) -> list[str]:
+    texts = survey.pc_files().values()
     found = (re.search(rf"^{name}: *([^$\n]*\S) *$", text, re.MULTILINE) for text in texts)
     return [" ".join(field[1].split()) for field in found if field]
 
 
-def _license(declared: object) -> Value:
-    names = [name for name in declared if name != "unknown"] if isinstance(declared, list) else []
+def _license(names: Sequence[str], build_file: str) -> Value:
     if not names:
-        return Value(NO_LICENSE, "meson.build names no license")
-    doubt = "meson.build lists several; write OR if users may choose" if names[1:] else ""
+        return Value(NO_LICENSE, f"{build_file} names no license")
+    doubt = f"{build_file} lists several; write OR if users may choose" if names[1:] else ""
     return Value(" AND ".join(f"({n})" if " " in n and names[1:] else n for n in names), doubt)
 
 

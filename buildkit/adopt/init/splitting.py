@@ -1,16 +1,14 @@
 """Divides the installed files among packages, and says that in as few rules as it can."""
 
 import re
-from collections.abc import Collection, Iterator
-from typing import Any
+from collections.abc import Collection, Iterator, Sequence
+from typing import NamedTuple
 
 from buildkit.adopt.globs import folds
 from buildkit.model.paths import InstallPath
 from buildkit.model.project import Role
 from buildkit.resolve.paths import COMMON_LAYOUT
 from buildkit.resolve.roles import ROLES, debian_library_name, default_files, default_names
-
-Table = dict[str, Any]
 
 _LIBRARY = re.compile(r"\{libdir\}/(lib[^/]+?)\.so(?:\.(\d[\w.]*))?")
 # The first pattern that matches a path gives its package.
@@ -28,6 +26,19 @@ _HOMES = {
 _ORDER = ("runtime", "dev", "tools", "plugins", "python", "data", "doc", "tests")
 
 
+class Part(NamedTuple):
+    """A package, with only what its role does not give it."""
+
+    key: str
+    role: Role | None = None
+    soversion: str = ""
+    name: str = ""
+    deb_name: str = ""
+    files: Sequence[str] = ()
+    extra_files: Sequence[str] = ()
+    siblings: Sequence[str] = ()  # the keys of those that it depends on
+
+
 class Split:
     def __init__(self, project: str, installed: Collection[InstallPath]) -> None:
         self.project, self.installed = project, installed
@@ -37,9 +48,9 @@ class Split:
         for path in installed:
             self.files.setdefault(self._home(path), set()).add(path)
 
-    def tables(self) -> dict[str, Table]:
+    def parts(self) -> list[Part]:
         keys = sorted(self.files, key=lambda k: (_ORDER.index(k) if k in _ORDER else 0.5, k))
-        return {key: self._identity(key) | self._rules(key) | self._depends(key) for key in keys}
+        return [self._with_rules(self._named(key)) for key in keys]
 
     def _runtime_keys(self) -> dict[str, str]:
         """Debian wants a package for each soname. Libraries without one go with the main one."""
@@ -70,21 +81,21 @@ class Split:
     def _library(self, key: str) -> str:
         return next((name for name, home in self.runtimes.items() if home == key), "")
 
-    def _identity(self, key: str) -> Table:
+    def _named(self, key: str) -> Part:
         role, library = self._role(key), self._library(key)
-        table: Table = {"role": role} if role and role != key else {}
+        part = Part(key, role if role != key else None, siblings=self._siblings(key))
         if soversion := self.soversions.get(library):
-            table["soversion"] = int(soversion) if soversion.isdigit() else soversion
+            part = part._replace(soversion=soversion)
             name = debian_library_name(re.sub("[^a-z0-9+.]", "-", library.lower()), soversion)
             if name != default_names(self.project, key, role, soversion)["deb"]:
-                table["name"] = {"deb": name}
+                return part._replace(deb_name=name)
         if key == "tools" and not self.runtimes:
-            table["name"] = self.project
+            return part._replace(name=self.project)
         if key == "python":
-            table["name"] = f"python3-{self.project}"
-        return table
+            return part._replace(name=f"python3-{self.project}")
+        return part
 
-    def _depends(self, key: str) -> Table:
+    def _siblings(self, key: str) -> list[str]:
         needed = []
         if key == "dev":
             needed = [home for home in dict.fromkeys(self.runtimes.values()) if home != "runtime"]
@@ -92,20 +103,19 @@ class Split:
             needed = ["data"]
         elif key in ("tests", "python"):
             needed = ["runtime"]
-        siblings = [f"@{sibling}" for sibling in needed if sibling in self.files]
-        return {"depends": siblings} if siblings else {}
+        return [sibling for sibling in needed if sibling in self.files]
 
-    def _rules(self, key: str) -> Table:
+    def _with_rules(self, part: Part) -> Part:
         """The role's own rules stay wherever they fit."""
-        files, versioned = self.files[key], any(self.soversions.values())
+        key, versioned = part.key, any(self.soversions.values())
+        files = self.files[key]
         matches = [
             {path for text in globs for path in self._matches(text)}
             for globs in default_files(self._role(key), versioned, has_static=False)
         ]
         if matches and all(matches) and (taken := set().union(*matches)) <= files:
-            rest = self._fold(key, files - taken)
-            return {"extra-files": rest} if rest else {}
-        return {"files": self._fold(key, files)}
+            return part._replace(extra_files=self._fold(key, files - taken))
+        return part._replace(files=self._fold(key, files))
 
     def _matches(self, text: str) -> Iterator[InstallPath]:
         folder, _, rest = text.replace("{name}", self.project).partition("/")
@@ -127,7 +137,7 @@ class Split:
 def _family(path: InstallPath) -> InstallPath | None:
     """The glob that also holds for a library's next version, or for a new translation."""
     if library := _LIBRARY.fullmatch(str(path)):
-        return InstallPath("libdir", f"{library[1]}.so{'.*' * bool(library[2])}")
+        return InstallPath("libdir", f"{library[1]}.so.*" if library[2] else path.rest)
     if path.folder == "localedir":
         return InstallPath("localedir", f"*/LC_MESSAGES/{path.name}")
     return None
