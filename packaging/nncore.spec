@@ -64,6 +64,8 @@ This package holds the programs.
 
 %build
 export CFLAGS="${CFLAGS:-%{optflags}}" CXXFLAGS="${CXXFLAGS:-%{optflags}}"
+# Tizen's compiler and flags bring neither immediate binding nor, as b_pie does below, PIE.
+export LDFLAGS="-Wl,-z,relro -Wl,-z,now $LDFLAGS"
 %if "%{build_profile}" == "release"
 set -- \
     -Denable-debug=false \
@@ -79,7 +81,7 @@ set -- \
     -Denable-python=false
 %endif
 # A cross build defines meson_cross_file.
-LC_ALL=C.UTF-8 meson setup obj-rpm native --buildtype=plain --wrap-mode=nodownload \
+LC_ALL=C.UTF-8 meson setup obj-rpm native --buildtype=plain --wrap-mode=nodownload -Db_pie=true \
     --prefix=%{_prefix} --libdir=%{_libdir} --libexecdir=%{_libexecdir} \
     --sysconfdir=%{_sysconfdir} --localstatedir=%{_localstatedir} \
     %{?meson_cross_file:--cross-file=%{meson_cross_file}} "$@"
@@ -87,15 +89,6 @@ ninja -C obj-rpm -v %{?_smp_mflags}
 
 %install
 DESTDIR=%{buildroot} meson install -C obj-rpm --no-rebuild
-
-# rpm refuses a pattern that matches nothing, so list only those that match.
-matching() {
-    for pattern; do
-        if ls -d %{buildroot}$pattern >/dev/null 2>&1; then echo "$pattern"; fi
-    done
-}
-matching '%{_libdir}/lib*.so' '%{_libdir}/lib*.a' '%{_libdir}/pkgconfig/*.pc' > obj-rpm/dev.files
-matching '%{_bindir}/*' '%{_mandir}/man1/*' > obj-rpm/tools.files
 
 %check
 # Define meson_test_args to add arguments, such as a longer timeout under an emulator.
@@ -110,14 +103,18 @@ meson test -C obj-rpm --print-errorlogs %{?meson_test_args}
 %license LICENSE
 %{_libdir}/lib*.so.*
 
-%files devel -f obj-rpm/dev.files
+%files devel
 %{?tizen_version_major:%manifest packaging/%{name}.manifest}
 %license LICENSE
-%{_includedir}/*
+%{_includedir}/nncore
+%{_libdir}/lib*.so
+%{_libdir}/pkgconfig/*.pc
 
-%files tools -f obj-rpm/tools.files
+%files tools
 %{?tizen_version_major:%manifest packaging/%{name}.manifest}
 %license LICENSE
+%{_bindir}/*
+%{_mandir}/man1/*
 
 %changelog
 * Sat Jan 02 2027 nncore developers <nncore@example.org> - 0.1.0-1

@@ -6,6 +6,8 @@ Other arguments go to `meson test`. What was skipped and run is recorded beside 
 from __future__ import annotations
 
 import argparse
+import contextlib
+import fcntl
 import fnmatch
 import glob
 import json
@@ -15,6 +17,7 @@ import signal
 import subprocess
 import sys
 import time
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -76,7 +79,7 @@ def filtered_cases(build: Path, names: list[str], env: dict[str, str]) -> list[t
 def run_command(command: dict[str, Any], env: dict[str, str], factor: float) -> dict[str, Any]:
     started = time.time()
     child = subprocess.Popen(
-        ["sh", "-ec", command["run"]],
+        [command["shell"], "-ec", command["run"]],
         cwd=command["folder"],
         env={**env, **expanded(command["env"], env)},
         stdin=subprocess.DEVNULL,
@@ -99,6 +102,24 @@ def run_command(command: dict[str, Any], env: dict[str, str], factor: float) -> 
         "starttime": started,
         "duration": time.time() - started,
     }
+
+
+@contextlib.contextmanager
+def linked(build: Path, names: list[str]) -> Iterator[None]:
+    """Gives the build folder the names by which the project's scripts know it."""
+    with contextlib.ExitStack() as stack:
+        if names:  # other builds of these sources would want the same links
+            lock = os.open(__file__, os.O_RDONLY)
+            stack.callback(os.close, lock)
+            fcntl.flock(lock, fcntl.LOCK_EX)
+        for link in map(Path, names):
+            if link.is_symlink() and link.resolve() == build:  # left by a run that was killed
+                link.unlink()
+            if os.path.lexists(link):
+                sys.exit(f"ERROR: {link} is in the way of the link to the build folder; move it")
+            link.symlink_to(build)
+            stack.callback(link.unlink)
+        yield
 
 
 def expanded(variables: dict[str, str], env: dict[str, str]) -> dict[str, str]:
@@ -160,11 +181,9 @@ def main() -> int:
             for pattern in patterns
             if fnmatch.fnmatchcase(case, pattern)
         ]
-    commands = [
-        run_command(SETTINGS["commands"][name], filtered, args.timeout_multiplier)
-        for name in args.command
-        if name not in left_out
-    ]
+    chosen = [SETTINGS["commands"][name] for name in args.command if name not in left_out]
+    with linked(build, SETTINGS["build_links"] if chosen else []):
+        commands = [run_command(one, filtered, args.timeout_multiplier) for one in chosen]
 
     used = {skip["pattern"] for skip in skipped}
     unmatched = [pattern for pattern in [*args.skip_test, *patterns] if pattern not in used]

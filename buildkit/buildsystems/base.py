@@ -71,6 +71,10 @@ class BuildSystem(ABC):
     def with_version(self, folder: Path, project: Project, version: Version) -> dict[str, str]:
         """The build files that state the version, with this one in its place."""
 
+    def stated_version(self, folder: Path, project: Project) -> str:
+        """The version in the build files, if that can be told without configuring."""
+        return ""
+
     # Building
 
     @abstractmethod

@@ -1,5 +1,6 @@
 """The verb render."""
 
+import shutil
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -54,7 +55,22 @@ def bring_up_to_date(
         ui.note(f"The overwritten files are kept in {backup.relative_to(workspace.folder)}")
     if (changes or force) and (leftovers := sync.leftovers(workspace)):
         ui.warning(f"the distro's tools also read these leftover files: {', '.join(leftovers)}")
+    _name_downgrade(workspace)
     return changes
+
+
+def _name_downgrade(workspace: "Workspace") -> None:
+    from buildkit.render.changelog import PATH, earlier_versions
+    from buildkit.roots.host import sorts_below
+
+    version = workspace.project.version._replace(snapshot="").full
+    for earlier in earlier_versions(workspace.changelog) if shutil.which("dpkg") else ():
+        if sorts_below(version, earlier):
+            ui.warning(
+                f"{version} is a downgrade from {earlier} in {PATH}, and will not replace it: "
+                "raise project.version or project.epoch, or remove that entry if it never shipped"
+            )
+            return
 
 
 def _action(change: "Change", done: bool) -> str:

@@ -55,7 +55,9 @@ class When(Table):
 
 
 class Conditional(Table):
-    when: When | None = key("Where this applies.", None)
+    when: Annotated[list[When], v.shorthand(v.listed, When | list[When])] | None = key(
+        "Where this applies: a condition, or a list of which one must hold.", None, min_length=1
+    )
 
 
 class Dependency(Conditional):
@@ -103,6 +105,7 @@ class Project(Table):
     """What is packaged."""
 
     name: v.DebName = key("The source package's name.")
+    rpm_name: v.RpmName = key("The spec's name, if it is another.", "")
     version: v.VersionText = key("`1.0.0-rc1` becomes `1.0.0~rc1` in both formats.")
     revision: v.Revision = key("The Debian revision and the rpm release.", "1")
     epoch: int = key("Written only if above 0.", 0, ge=0, lt=2**31)
@@ -157,7 +160,9 @@ class Layer(Table):
 class Profile(Layer):
     """A way to build. `release` always exists and is the default."""
 
-    switch: v.Switch = key("A variable or rpm macro that selects this profile when it is 1.", "")
+    switch: v.Switch = key(
+        "A variable or rpm macro that selects this profile when it is 1; or `name=value`.", ""
+    )
     cflags: list[v.Flag] = key("Added to the C and C++ flags, such as `-O0`.", [])
     ldflags: list[v.Flag] = key("Added to the linker's flags.", [])
     sanitize: list[Literal["address", "undefined", "thread", "leak"]] = key(
@@ -172,6 +177,11 @@ class Feature(Layer):
 
     default: bool = key("Whether it is on unless switched.", False)
     description: v.Line = key("A comment in the rendered files.", "")
+    switch: v.Switch = key(
+        "A variable or rpm macro that turns it on with 1 and off with 0; or `name=value`, where "
+        "any other value turns it off.",
+        "",
+    )
     option: v.Words = key("Boolean or feature options that follow the switch.", [])
 
 
@@ -182,8 +192,11 @@ class Target(Layer):
     release: v.Release = key("A number or codename. Default: 24.04, 12 or 9.0.", "")
     arch: v.Words = key("The architectures of `--all`.", ["x86_64", "aarch64", "armv7l"])
     mirror: v.Url = key("The apt mirror of clean roots. Default: the host's or the distro's.", "")
+    ports_mirror: v.Url = key("The same for all but x86, which Ubuntu keeps apart.", "")
     repositories: list[v.Phrase] = key(
-        "More for clean roots: `ppa:owner/name` or a `deb ...` line; for gbs, URLs.", []
+        "More for clean roots: `ppa:owner/name` or a `deb ...` line. For gbs, the URLs of all its "
+        "repositories, or with `gbs-profile` those to add.",
+        [],
     )
     keyrings: list[v.ProjectPath] = key("The public keys of those repositories.", [])
     gbs_profile: v.Line = key("The profile in `.gbs.conf` to build with.", "")
@@ -260,6 +273,7 @@ class Command(Conditional):
 
     name: v.Phrase = key("Its name in reports.")
     run: v.Text = key("A shell script that fails if the test does.")
+    shell: Literal["sh", "bash"] = key("What runs it, with `-e`.", "sh")
     folder: v.ProjectPath = key("Where it runs.", ".")
     env: dict[v.Variable, v.Line] = key("Added to the tests' environment.", {})
     timeout: int = key("In seconds.", 300, gt=0)
@@ -274,6 +288,11 @@ class Tests(Table):
     )
     timeout_multiplier: float = key("Scales every timeout.", 1, gt=0, le=1000)
     args: list[v.Phrase] = key("More arguments for `meson test`, such as `--no-suite=slow`.", [])
+    build_link: Annotated[list[v.PlainPath], v.shorthand(v.listed, str | list[str])] = key(
+        "Links to the build folder that exist while the commands run, for scripts that expect "
+        "it under a name such as `build`.",
+        [],
+    )
     skip: list[Skip] = key("Skip entries.", [])
     command: list[Command] = key("Test commands.", [])
 
@@ -325,6 +344,11 @@ class Config(Table):
     profiles: dict[v.Key, Profile] = {}
     features: dict[v.Key, Feature] = {}
     targets: dict[v.TargetKey, Target] = {}
+    macros: dict[v.MacroName, v.MacroValue] = key(
+        "rpm macros that the distro defines, each with its value in all other builds. `{NAME}` "
+        "stands for one in an option's value, or at the start of a path.",
+        {},
+    )
     folders: dict[v.Key, v.Phrase] = key(
         'Typed folders to add or move, such as `plugindir = "{libdir}/x"`. meson is told of a '
         "moved one.",

@@ -103,7 +103,14 @@ RpmName = Annotated[
 OptionName = Annotated[str, matching(r"\w[\w.:+-]*", "the name of a meson option")]
 Variable = Annotated[str, matching(r"[A-Za-z_]\w*", "the name of a variable")]
 VariableGlob = Annotated[str, matching(r"[A-Za-z_][\w*]*", "the name of a variable, or a glob")]
-Switch = Annotated[str, matching(r"[A-Za-z_]\w{2,}", "a variable name of three or more letters")]
+Switch = Annotated[
+    str,
+    matching(
+        r"[A-Za-z_]\w{2,}(=[\w.+-]+)?", "a variable name of three or more letters, or name=value"
+    ),
+]
+MacroName = Annotated[str, matching(r"[A-Za-z_]\w{2,}", "a macro name of three or more letters")]
+MacroValue = Annotated[Line, matching(r"[^'\\%{}]*", "a value without ' \\ % { and }")]
 VersionText = Annotated[
     str,
     matching(r"\d[A-Za-z0-9]*([.+~-][A-Za-z0-9]+)*", "a version such as 1.2.0 or 1.2.0-rc1"),

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import hashlib
+import itertools
 import operator
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
@@ -12,6 +14,7 @@ from buildkit.facts.distros import DISTROS, Distro, Format, release_number
 
 T = TypeVar("T", covariant=True)
 RELEASE = "release"
+_LONGEST_FEATURES = 40  # in a variant's id, which names folders
 COMPARE = {
     "<": operator.lt,
     "<=": operator.le,
@@ -37,6 +40,7 @@ class Target(NamedTuple):
     repositories: tuple[str, ...] = ()
     keyrings: tuple[str, ...] = ()
     gbs_profile: str = ""
+    ports_mirror: str = ""
 
     @property
     def distro(self) -> Distro:
@@ -63,8 +67,10 @@ class Variant(NamedTuple):
 
     @property
     def id(self) -> str:
-        features = (f"+{name}" if name in self.features else f"+no{name}" for name in self.switched)
-        return f"{self.target.name}-{self.arch.name}-{self.profile}{''.join(features)}"
+        words = (f"+{name}" if name in self.features else f"+no{name}" for name in self.switched)
+        if len(features := "".join(words)) > _LONGEST_FEATURES:
+            features = f"+{len(self.switched)}x{hashlib.sha256(features.encode()).hexdigest()[:8]}"
+        return f"{self.target.name}-{self.arch.name}-{self.profile}{features}"
 
 
 Names = tuple[str, ...] | None  # None stands for "any"
@@ -79,6 +85,7 @@ class When:
     profiles: Names = None
     features: tuple[tuple[str, bool], ...] = ()
     releases: tuple[Bound, ...] = ()
+    either: tuple[tuple[When, ...], ...] = ()  # in each group, one must hold
 
     def __and__(self, other: When) -> When:
         return When(
@@ -87,7 +94,28 @@ class When:
             _both(self.profiles, other.profiles),
             tuple(sorted({*self.features, *other.features})),
             tuple(dict.fromkeys(self.releases + other.releases)),
+            tuple(dict.fromkeys(self.either + other.either)),
         )
+
+    @staticmethod
+    def any_of(alternatives: Iterable[When]) -> When:
+        group = tuple(dict.fromkeys(case for one in alternatives for case in one.cases))
+        if ALWAYS in group:
+            return ALWAYS
+        return group[0] if len(group) == 1 else When(either=(group,))
+
+    @property
+    def cases(self) -> list[When]:
+        """Conditions without alternatives, of which one holds just when this does."""
+        cases = [replace(self, either=())]
+        for group in self.either:
+            cases = [case & one for case, one in itertools.product(cases, group)]
+        return [case for case in dict.fromkeys(cases) if case._is_possible]
+
+    @property
+    def _is_possible(self) -> bool:
+        contradicts = len(dict(self.features)) < len(self.features)
+        return not contradicts and () not in (self.arches, self.profiles)
 
     @property
     def always(self) -> bool:
@@ -100,19 +128,23 @@ class When:
             and _allows(self.profiles, variant.profile)
             and all((name in variant.features) == on for name, on in self.features)
             and self._fits_release(variant.target)
+            and all(any(one.holds(variant) for one in group) for group in self.either)
         )
 
     def within(self, target: Target) -> When | None:
         """What is left to decide in `target`'s rendered files; None if it can never hold there."""
-        contradicts = len(dict(self.features)) < len(self.features)
-        if contradicts or () in (self.arches, self.profiles):
+        if not self._is_possible or not _allows(self.targets, target.name):
             return None
-        if not _allows(self.targets, target.name):
-            return None
-        if target.format == "rpm":
-            return replace(self, targets=None)
-        # debian/control has no release conditions.
-        return replace(self, targets=None, releases=()) if self._fits_release(target) else None
+        left = replace(self, targets=None, either=())
+        if target.format != "rpm":  # debian/control has no release conditions
+            if not self._fits_release(target):
+                return None
+            left = replace(left, releases=())
+        for group in self.either:
+            if not (possible := [one for case in group if (one := case.within(target))]):
+                return None
+            left &= When.any_of(possible)
+        return left if left.cases else None
 
     def beyond(self, outer: When) -> When:
         """The part that does not already follow from `outer`."""
@@ -122,6 +154,7 @@ class When:
             _beyond(self.profiles, outer.profiles),
             tuple(part for part in self.features if part not in outer.features),
             tuple(part for part in self.releases if part not in outer.releases),
+            tuple(group for group in self.either if group not in outer.either),
         )
 
     def _fits_release(self, target: Target) -> bool:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Literal, NamedTuple
 
 from buildkit.facts.distros import Format
@@ -34,9 +35,21 @@ class Option(NamedTuple):
     yields: bool = False
 
 
+class Switch(NamedTuple):
+    """A variable or rpm macro by which builders choose a profile or a feature."""
+
+    variable: str
+    value: str  # the one that chooses it
+
+    @property
+    def is_flag(self) -> bool:
+        """Then its only other value is 0."""
+        return self.value == "1"
+
+
 class Profile(NamedTuple):
     name: str
-    switch: str = ""
+    switch: Switch | None = None
     cflags: tuple[str, ...] = ()
     ldflags: tuple[str, ...] = ()
     sanitizers: tuple[str, ...] = ()
@@ -47,6 +60,7 @@ class Feature(NamedTuple):
     name: str
     default: bool
     description: str
+    switch: Switch | None
 
 
 class Requirement(NamedTuple):
@@ -119,6 +133,7 @@ class TestCommand(NamedTuple):
     folder: str
     env: Mapping[str, str]
     timeout: int
+    shell: str
 
 
 class Tests(NamedTuple):
@@ -128,6 +143,7 @@ class Tests(NamedTuple):
     arguments: tuple[str, ...]  # more for the build system's test command
     skips: tuple[If[Skip], ...]
     commands: tuple[If[TestCommand], ...]
+    build_links: tuple[str, ...]
 
     @property
     def need_runner(self) -> bool:
@@ -167,6 +183,7 @@ class Releasing(NamedTuple):
 
 class Project(NamedTuple):
     name: str
+    source_names: Mapping[Format, str]
     version: Version
     summary: str
     description: str
@@ -189,6 +206,8 @@ class Project(NamedTuple):
     owns_options: bool  # whether the options file is rendered
     options: Mapping[str, Option]
     settings: Mapping[str, tuple[If[OptionValue], ...]]  # the last one that holds wins
+    macros: Mapping[str, str]  # of an rpm distro, with their values elsewhere
+    macro_paths: Mapping[str, tuple[str, str]]  # for each path below one: its name, and the rest
     moved_folders: Mapping[str, InstallPath]
     profiles: Mapping[str, Profile]
     features: Mapping[str, Feature]
@@ -208,7 +227,18 @@ class Project(NamedTuple):
     def options_for(self, variant: Variant) -> dict[str, If[OptionValue]]:
         """What the build system is given for `variant`."""
         applying = {name: holding(layers, variant) for name, layers in self.settings.items()}
-        return {name: layers[-1] for name, layers in applying.items() if layers}
+        last = {name: layers[-1] for name, layers in applying.items() if layers}
+        return {n: replace(one, value=self._expanded(one.value)) for n, one in last.items()}
+
+    def _expanded(self, value: OptionValue) -> OptionValue:
+        if isinstance(value, tuple):
+            return tuple(with_macros(item, self.macros) for item in value)
+        return with_macros(value, self.macros) if isinstance(value, str) else value
+
+    @property
+    def switches(self) -> list[Switch]:
+        choices: list[Profile | Feature] = [*self.profiles.values(), *self.features.values()]
+        return [choice.switch for choice in choices if choice.switch]
 
     def packages_for(self, variant: Variant) -> list[Package]:
         return [package for package in self.packages.values() if package.when.holds(variant)]
@@ -234,3 +264,9 @@ class Project(NamedTuple):
     def first_target(self, format: str) -> Target | None:
         """The target whose files are committed."""
         return next((target for target in self.targets.values() if target.format == format), None)
+
+
+def with_macros(text: str, values: Mapping[str, str]) -> str:
+    for name, value in values.items():
+        text = text.replace(f"{{{name}}}", value)
+    return text

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from buildkit.errors import UsageError, nearest
 from buildkit.facts.arches import ARCH_BY_ANY_NAME, Arch
 from buildkit.model.conditions import RELEASE, Variant
-from buildkit.model.project import Project
+from buildkit.model.project import Project, Switch
 
 
 class Selection(NamedTuple):
@@ -34,7 +34,11 @@ def select(
     for name in {*on} & {*off}:
         raise UsageError(f"the feature {name} is switched both on and off")
     defaults = {name for name, feature in project.features.items() if feature.default}
-    features = frozenset(defaults | {*on}) - {*off}
+    switches = {name: one.switch for name, one in project.features.items() if one.switch}
+    given = {name: _value(switch, environ) for name, switch in switches.items()}
+    chosen = {name for name, value in given.items() if value == switches[name].value}
+    unset = {name for name in defaults if not given.get(name)}
+    features = frozenset(unset | chosen | {*on}) - {*off}
     variants = [
         Variant(target, arch, profile, features, tuple(sorted(features ^ defaults)))
         for target in (project.targets[name] for name in targets)
@@ -58,13 +62,18 @@ def known_names(words: Collection[str], choices: Collection[str], what: str) -> 
 
 
 def switched_profile(project: Project, environ: Mapping[str, str]) -> str:
-    chosen = []
-    for profile in project.profiles.values():
-        value = environ.get(profile.switch, "") if profile.switch else ""
-        if value not in ("", "0", "1"):
-            raise UsageError(f"{profile.switch} is {value!r} in the environment; it must be 0 or 1")
-        if value == "1":
-            chosen.append(profile.name)
+    chosen = [
+        name
+        for name, profile in project.profiles.items()
+        if profile.switch and _value(profile.switch, environ) == profile.switch.value
+    ]
     if len(chosen) > 1:
         raise UsageError(f"the environment selects two profiles at once: {', '.join(chosen)}")
     return chosen[0] if chosen else RELEASE
+
+
+def _value(switch: Switch, environ: Mapping[str, str]) -> str:
+    value = environ.get(switch.variable, "")
+    if switch.is_flag and value not in ("", "0", "1"):
+        raise UsageError(f"{switch.variable} is {value!r} in the environment; it must be 0 or 1")
+    return value

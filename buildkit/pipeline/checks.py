@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from pathlib import Path
 
 from buildkit.errors import ConfigError, Failure
 from buildkit.formats.driver import Driver
@@ -13,12 +12,15 @@ from buildkit.pipeline.environment import recorded_variables
 from buildkit.pipeline.plan import Plan
 
 
-def check_version(plan: Plan, build: Path) -> None:
+def check_version(plan: Plan, theirs: str) -> None:
     """Else the package would say one version, and its library and .pc file another."""
-    theirs = plan.system.version(build)
     version = plan.project.version._replace(snapshot="")
     release = re.split("[~+]", version.upstream)[0]
-    if as_package_version(theirs) not in ("", version.written, version.upstream, release):
+    stated = as_package_version(theirs)
+    # Packagers add a fourth number, or zeros, and taking those away would be a downgrade.
+    further = r"(\.\d+)*" if stated.count(".") > 1 else r"(\.0)*"
+    is_padded = re.fullmatch(re.escape(stated) + further, release)
+    if stated not in ("", version.written, version.upstream) and not is_padded:
         raise ConfigError(
             "project.version",
             f"is {version.written}, but {plan.system.build_file} says {theirs}",

@@ -24,7 +24,7 @@ _NEVER_MISSED = re.compile(r"PATH|HOME|PWD|OLDPWD|SHLVL|_|LANG\w*|LC_\w+|TZ|DEST
 
 
 def passed_variables(project: Project) -> dict[str, str]:
-    switches = {profile.switch for profile in project.profiles.values()}
+    switches = {switch.variable for switch in project.switches}
     names = (n for n in os.environ if any(fnmatchcase(n, glob) for glob in project.pass_env))
     return {name: os.environ[name] for name in sorted(names) if name not in switches}
 
@@ -87,7 +87,7 @@ def withheld(env: Mapping[str, str]) -> list[str]:
 
 def withheld_hint(project: Project, env: Mapping[str, str], sources: Sources) -> str:
     """For a failure: the variables that are set here, that the sources use, and that it lacked."""
-    switches = {profile.switch for profile in project.profiles.values()}
+    switches = {switch.variable for switch in project.switches}
     if not (
         names := [name for name in withheld(env) if name.isidentifier() and name not in switches]
     ):

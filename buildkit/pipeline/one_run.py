@@ -21,6 +21,7 @@ from buildkit.workspace.stand_ins import refuse_installed_pointers
 def build_in_one_run(packaging: Packaging) -> Made:
     plan, driver, area = packaging.plan, packaging.driver, packaging.driver.area
     require_build_dependencies(plan, area.root)
+    check_version(plan, plan.system.stated_version(plan.workspace.folder, plan.project))
     succeeded = _run_tool(packaging, packaging.env)
     outside: dict[str, str] = {}
     if area.root.transparent and plan.system.is_configured(driver.build):
@@ -39,7 +40,7 @@ def build_in_one_run(packaging: Packaging) -> Made:
         raise diagnose(plan.system, area.shell, "packaging failed")
     if tests is not None:
         require_executed(plan, driver.build, tests)
-    check_version(plan, driver.build)
+    check_version(plan, plan.system.version(driver.build))
     refuse_installed_pointers(packaging.sources, driver.destdir())
     return Made(packaging.collect(), tests, outside)
 

@@ -65,7 +65,7 @@ def make_source(
     if not maker.holds_packaging():
         others = [format for format in FORMATS.values() if format.name != target.format]
         paths -= {CONFIG, RECORD, *(format.recipe(project) for format in others)}
-    tree = folder / f"{project.name}-{project.version.upstream}"
+    tree = folder / f"{project.source_names[target.format]}-{project.version.upstream}"
     stage(sources, tree, paths)
     files = maker.make(project, workspace.changelog, tree, key)
     return SourcePackage(target, project.version.full, files)

@@ -115,7 +115,7 @@ def _configure(packaging: Packaging, tree: BuildTree) -> None:
         with area.in_place_of("ninja", script):
             if not packaging.driver.configure(env):
                 raise diagnose(plan.system, area.shell, "the build could not be configured")
-        check_version(plan, tree.place.build)
+        check_version(plan, plan.system.version(tree.place.build))
         pairs = (os.fsdecode(pair).partition("=") for pair in record.read_bytes().split(b"\0")[:-1])
         added |= {
             name: value for name, _, value in pairs if env.get(name) != value and name != "PWD"

@@ -1,7 +1,7 @@
 """debian/changelog: the user's file, which we only start and prepend to."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from datetime import datetime, timedelta, timezone
 from email.utils import format_datetime, parsedate_to_datetime
 from typing import NamedTuple
@@ -93,6 +93,14 @@ def updated(project: Project, text: str, first_date: Callable[[], datetime]) -> 
         date, change = first_date(), "  * Initial packaging."
     entry = Entry(project.name, version, "UNRELEASED", (change,), project.maintainer, date)
     return f"{entry}\n{text}" if text.strip() else str(entry)
+
+
+def earlier_versions(text: str) -> Iterator[str]:
+    """Those below the first entry, back to the last that somebody wrote."""
+    for entry in parse(text)[1:]:
+        yield entry.version
+        if not all(map(is_placeholder, entry.changes)):
+            return
 
 
 def with_version(text: str, version: str) -> str:

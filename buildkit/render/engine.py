@@ -95,6 +95,7 @@ class Renderer:
         settings = {
             "source": self.project.source,
             "env": tests.env,
+            "build_links": tests.build_links,
             "commands": {item.value.name: item.value._asdict() for item in tests.commands},
         }
         # JSON without booleans or nulls is Python too.

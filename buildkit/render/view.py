@@ -8,7 +8,8 @@ from typing import TypeVar
 
 from buildkit.buildsystems import BUILD_SYSTEMS
 from buildkit.model.conditions import ALWAYS, If, Target, When, within
-from buildkit.model.project import Package, Project
+from buildkit.model.paths import InstallPath
+from buildkit.model.project import Package, Project, with_macros
 from buildkit.render.changelog import Entry
 from buildkit.render.options import option_table
 
@@ -46,6 +47,10 @@ class View(ABC):
     def word(self, text: str) -> str:
         """One argument of a shell command in this format's file."""
 
+    def option(self, argument: str) -> str:
+        """The same for one that may name a macro."""
+        return self.word(with_macros(argument, self.project.macros))
+
     def words(self, texts: Iterable[str], separator: str = " ") -> str:
         return separator.join(map(self.word, texts))
 
@@ -60,6 +65,14 @@ class View(ABC):
             else item
             for item in within(items, self.target, outer)
         ]
+
+    def required_globs(self, package: Package) -> list[If[InstallPath]]:
+        rules = self.here(package.files, package.when)
+        return [If(rule.value[0], rule.when) for rule in rules if len(rule.value) == 1]
+
+    def optional_globs(self, package: Package) -> list[InstallPath]:
+        """A role's defaults, of which the build need install only some."""
+        return [glob for rule in package.files if len(rule.value) > 1 for glob in rule.value]
 
     def guard(self, body: str, when: When) -> str:
         """`body`, inside the conditionals of `when`."""

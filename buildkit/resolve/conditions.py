@@ -48,6 +48,8 @@ def resolve_target(name: str, written: schema.Target) -> Target:
     )
     if not arches:
         raise ConfigError(f"{key}.arch", "must not be empty")
+    if written.ports_mirror and not distro.ports_mirror:
+        raise ConfigError(f"{key}.ports-mirror", f"does not apply to {distro.name}", "set mirror")
     return Target(
         name,
         distro.name,
@@ -57,6 +59,7 @@ def resolve_target(name: str, written: schema.Target) -> Target:
         tuple(written.repositories),
         tuple(written.keyrings),
         written.gbs_profile,
+        written.ports_mirror,
     )
 
 
@@ -73,11 +76,16 @@ class Conditions:
         return ALWAYS if len(names) == len(self.targets) else When(names)
 
     def of(self, written: schema.Conditional, key: str, outer: When = ALWAYS) -> When:
-        table, key = written.when, f"{key}.when"
-        if table is None:
+        if written.when is None:
             return outer
+        if len(written.when) == 1:
+            return outer & self._one(written.when[0], f"{key}.when", outer)
+        tables = enumerate(written.when)
+        return outer & When.any_of(self._one(t, f"{key}.when[{i}]", outer) for i, t in tables)
+
+    def _one(self, table: schema.When, key: str, outer: When) -> When:
         arch_names = {name: arch.name for name, arch in ARCH_BY_ANY_NAME.items()}
-        when = outer & When(
+        when = When(
             _select(table.target, self.targets, f"{key}.target", "a target"),
             _select(table.arch, ARCHES, f"{key}.arch", "an architecture", arch_names),
             _select(table.profile, self.profiles, f"{key}.profile", "a profile"),
@@ -88,7 +96,7 @@ class Conditions:
             when &= self.formats(formats)
         if (distros := _select(table.distro, DISTROS, f"{key}.distro", "a distro")) is not None:
             when &= When(tuple(n for n, t in self.targets.items() if t.distro_name in distros))
-        self._check_releases(when, f"{key}.release")
+        self._check_releases(outer & when, f"{key}.release")
         return when
 
     def _feature(self, word: str, key: str) -> tuple[str, bool]:

@@ -5,6 +5,7 @@ import textwrap
 
 from buildkit.config import schema
 from buildkit.errors import ConfigError, nearest
+from buildkit.facts.distros import Format
 from buildkit.model.conditions import ALWAYS, If
 from buildkit.model.paths import FileRule, InstallPath
 from buildkit.model.project import RELATIONS, Dependency, Package, Role
@@ -18,6 +19,10 @@ from buildkit.system.inputs import Inputs
 def paragraphs(text: str) -> str:
     lines = textwrap.dedent(text).strip("\n").splitlines()
     return "\n".join(line.rstrip() for line in lines).rstrip()
+
+
+def source_names(written: schema.Project) -> dict[Format, str]:
+    return {"deb": written.name, "rpm": written.rpm_name or written.name}
 
 
 class Packages:
@@ -39,7 +44,10 @@ class Packages:
 
     def _identity(self, key: str) -> Sibling:
         written = self.written[key]
-        names = default_names(self.project.name, key, self.roles[key], written.soversion)
+        names = {
+            format: default_names(source, key, self.roles[key], written.soversion)[format]
+            for format, source in source_names(self.project).items()
+        }
         if written.name:
             names = {
                 "deb": written.name.deb or names["deb"],
@@ -159,7 +167,7 @@ class Packages:
             parts = [*package.files, *(i for items in package.relations.values() for i in items)]
             whens = [package.when, *(part.when for part in parts)]
             in_libdir = any(p.folder == "libdir" for rule in package.files for p in rule.value)
-            if in_libdir or any(when.arches is not None for when in whens):
+            if in_libdir or any(case.arches is not None for when in whens for case in when.cases):
                 hint = "set arch-independent = false"
                 raise ConfigError(place, "is arch-independent, but differs by architecture", hint)
 

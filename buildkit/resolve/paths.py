@@ -16,15 +16,24 @@ COMMON_LAYOUT = Layout("\0", "\0")
 
 
 class Paths:
-    def __init__(self, folders: Mapping[str, str], conditions: Conditions) -> None:
-        self.conditions = conditions
+    def __init__(
+        self, folders: Mapping[str, str], macros: Mapping[str, str], conditions: Conditions
+    ) -> None:
+        self.conditions, self.macros = conditions, macros
+        self.macro_paths: dict[str, tuple[str, str]] = {}
+        self._below_macros = {name: (name, "") for name in macros}
         self.folders = {name: InstallPath(name) for name in FOLDERS if name != "root"}
         self.moved: dict[str, InstallPath] = {}
+        for name in macros:
+            if name in FOLDERS or name in folders:
+                raise ConfigError(f"macros.{name}", "has the name of a typed folder")
         for name, text in folders.items():
             key = f"folders.{name}"
             if name in FOLDERS and name not in MOVABLE_FOLDERS:
                 raise ConfigError(key, "cannot be moved")
             self.folders[name] = self.literal(text, key)
+            if below := self.macro_paths.get(str(self.folders[name])):
+                self._below_macros[name] = below
             if name in MOVABLE_FOLDERS:
                 self.moved[name] = self.folders[name]
 
@@ -38,10 +47,19 @@ class Paths:
         if "**" in found[2]:
             raise ConfigError(key, f"has {text!r}", "name a folder to take all that is below it")
         start = InstallPath("root")
-        if found[1]:
-            start = self.folders[known(found[1], self.folders, key, "a typed folder")]
+        if found[1] in self.macros:
+            if not self.macros[found[1]].startswith("/"):
+                raise ConfigError(f"macros.{found[1]}", f"must be an absolute path, for {key}")
+            start = self.literal(self.macros[found[1]], f"macros.{found[1]}")
+        elif found[1]:
+            names = [*self.folders, *self.macros]
+            start = self.folders[known(found[1], names, key, "a typed folder")]
         # `{datadir}/man/x` and `/usr/share/man/x` are both `{mandir}/x`.
-        return COMMON_LAYOUT.typed(start.join("/".join(parts)).on(COMMON_LAYOUT))
+        path = COMMON_LAYOUT.typed(start.join("/".join(parts)).on(COMMON_LAYOUT))
+        if found[1] in self._below_macros:
+            macro, rest = self._below_macros[found[1]]
+            self.macro_paths[str(path)] = macro, "/".join(filter(None, [rest, *parts]))
+        return path
 
     def literal(self, text: str, key: str) -> InstallPath:
         if (path := self.glob(text, key)).widened.is_glob:
@@ -50,15 +68,16 @@ class Paths:
 
     def rules(self, written: list[schema.Files], key: str) -> tuple[If[InstallPath], ...]:
         return tuple(
-            If(_contents(self.glob(text, place)), self.conditions.of(files, place), place)
+            If(self._contents(text, place), self.conditions.of(files, place), place)
             for index, files in enumerate(written)
             for place in [f"{key}[{index}]"]
             for text in files.path
         )
 
-
-def _contents(path: InstallPath) -> InstallPath:
-    """A rule that names one of the distro's folders means what is in it."""
-    while path.is_system_folder and not (path.folder == "mandir" and "." in path.name):
-        path = path.join("*")
-    return path
+    def _contents(self, text: str, key: str) -> InstallPath:
+        """A rule that names one of the distro's folders means what is in it."""
+        path = self.glob(text, key)
+        is_page = path.folder == "mandir" and "." in path.name
+        if (path.is_system_folder and not is_page) or text.strip("{}/") in self.macros:
+            return self._contents(f"{text}/*", key)
+        return path

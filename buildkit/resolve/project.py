@@ -16,13 +16,14 @@ from buildkit.model.project import (
     Profile,
     Project,
     Releasing,
+    Switch,
     Workflow,
 )
 from buildkit.model.versions import Version
 from buildkit.resolve.conditions import Conditions, parse_range, resolve_target
 from buildkit.resolve.dependencies import Dependencies
 from buildkit.resolve.options import Settings, declared_options, resolve_settings
-from buildkit.resolve.packages import Packages, paragraphs
+from buildkit.resolve.packages import Packages, paragraphs, source_names
 from buildkit.resolve.paths import Paths
 from buildkit.resolve.tests import resolve_tests
 from buildkit.system.inputs import Inputs
@@ -45,7 +46,7 @@ def resolve(config: schema.Config, inputs: Inputs) -> Project:
     written_targets = config.targets or dict.fromkeys(("ubuntu", "tizen"), schema.Target())
     targets = {name: resolve_target(name, target) for name, target in written_targets.items()}
     conditions = Conditions(targets, profiles, config.features)
-    paths = Paths(config.folders, conditions)
+    paths = Paths(config.folders, config.macros, conditions)
     options = declared_options(config, inputs, system)
     license_file = _license_file(written, inputs)
     verify, release = config.verify or schema.Verify(), config.release or schema.Release()
@@ -53,6 +54,7 @@ def resolve(config: schema.Config, inputs: Inputs) -> Project:
         raise ConfigError("verify.consumer", f"names {verify.consumer}, which does not exist")
     return Project(
         name=written.name,
+        source_names=source_names(written),
         version=Version(written.version, written.revision, written.epoch),
         summary=written.summary,
         description=paragraphs(written.description) or written.summary,
@@ -75,9 +77,14 @@ def resolve(config: schema.Config, inputs: Inputs) -> Project:
         owns_options=config.options is not None,
         options=options,
         settings=resolve_settings(config, profiles, Settings(options, conditions, system)),
+        macros=config.macros,
+        macro_paths=paths.macro_paths,
         moved_folders=paths.moved,
         profiles=profiles,
-        features={n: Feature(n, f.default, f.description) for n, f in config.features.items()},
+        features={
+            name: Feature(name, one.default, one.description, _switch(one.switch))
+            for name, one in config.features.items()
+        },
         targets=targets,
         build_deps=_build_deps(config, Dependencies(conditions, {})),
         dev_deps=tuple(written.dev_deps),
@@ -98,21 +105,31 @@ def _check_switches(config: schema.Config) -> None:
     taken = {RELEASE: "the default profile"}
     words = [(f"profiles.{name}", name) for name in config.profiles if name != RELEASE]
     words += [(f"features.{name}", no + name) for name in config.features for no in ("", "no")]
-    words += [
-        (f"profiles.{n}.switch", f"={p.switch}") for n, p in config.profiles.items() if p.switch
-    ]
+    texts = {f"profiles.{name}.switch": one.switch for name, one in config.profiles.items()}
+    texts |= {f"features.{name}.switch": one.switch for name, one in config.features.items()}
+    for key, text in texts.items():
+        if switch := _switch(text):
+            words.append((key, "=".join(switch)))
+            if key == f"profiles.{RELEASE}.switch" or switch.variable == "build_profile":
+                hint = "release is the default, and the spec defines build_profile itself"
+                raise ConfigError(key, "is not possible here", hint)
+            if text == "profile":
+                hint = "Tizen gives that macro a word: name it, as in profile=tv"
+                raise ConfigError(key, "is not possible here", hint)
     for key, word in words:
         if (holder := taken.setdefault(word.replace("_", "-"), key)) != key:
             raise ConfigError(key, f"clashes with {holder}", "rename it")
     for name, profile in config.profiles.items():
         if name in _RESERVED_PROFILES:
             raise ConfigError(f"profiles.{name}", "has a reserved name", "rename it")
-        if profile.switch and (name == RELEASE or profile.switch in ("profile", "build_profile")):
-            hint = "release is the default, and Tizen and the spec define those macros themselves"
-            raise ConfigError(f"profiles.{name}.switch", "is not possible here", hint)
         if "thread" in profile.sanitize and {"address", "leak"} & {*profile.sanitize}:
             hint = "give thread a profile of its own"
             raise ConfigError(f"profiles.{name}.sanitize", "joins sanitizers that clash", hint)
+
+
+def _switch(text: str) -> Switch | None:
+    variable, _, value = text.partition("=")
+    return Switch(variable, value or "1") if text else None
 
 
 def _profile(name: str, written: schema.Profile) -> Profile:
@@ -122,7 +139,7 @@ def _profile(name: str, written: schema.Profile) -> Profile:
     cflags = (*strict, *exact, *written.cflags)
     return Profile(
         name,
-        written.switch,
+        _switch(written.switch),
         cflags,
         tuple(written.ldflags),
         tuple(written.sanitize),

@@ -37,7 +37,7 @@ def resolve_tests(written: schema.Tests, conditions: Conditions, inputs: Inputs)
         key = f"tests.command[{index}]"
         if item.name in commands:
             raise ConfigError(f"{key}.name", f"repeats {item.name}")
-        command = TestCommand(item.name, item.run, item.folder, item.env, item.timeout)
+        command = TestCommand(item.name, item.run, item.folder, item.env, item.timeout, item.shell)
         commands[item.name] = If(command, conditions.of(item, key), key)
     return Tests(
         written.enabled,
@@ -46,6 +46,7 @@ def resolve_tests(written: schema.Tests, conditions: Conditions, inputs: Inputs)
         tuple(written.args),
         tuple(skips),
         tuple(commands.values()),
+        tuple(written.build_link),
     )
 
 

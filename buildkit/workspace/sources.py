@@ -15,7 +15,7 @@ from buildkit.system import git
 from buildkit.system.files import cache_folder, digest
 from buildkit.system.hashes import Hashes
 from buildkit.system.inputs import CONFIG
-from buildkit.workspace.sync import CHANGELOG, EXECUTABLES, RECORD
+from buildkit.workspace.sync import CHANGELOG, RECORD, is_script
 from buildkit.workspace.workspace import DIST, WORK, Workspace
 
 # Marks of a build folder, a virtual environment and a cache.
@@ -36,7 +36,7 @@ class Sources(NamedTuple):
         texts = {**workspace.rendered[target.name], CHANGELOG: changelog}
         entries = {p: entry for p, entry in self.entries.items() if p not in workspace.committed}
         for path, text in texts.items():
-            entries[path] = f"{'x' if path in EXECUTABLES else 'f'}:{digest(text)}"
+            entries[path] = f"{'x' if is_script(text) else 'f'}:{digest(text)}"
         return self._replace(entries=entries, texts=texts)
 
     def mentions(self, pattern: re.Pattern[bytes]) -> Iterator[re.Match[bytes]]:

@@ -10,7 +10,6 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from buildkit.errors import StaleFiles, UsageError
-from buildkit.model.project import TEST_RUNNER
 from buildkit.system.files import digest, exact_text, ignored_folder, locked, write_atomically
 from buildkit.system.inputs import plain_text
 from buildkit.workspace.workspace import WORK, Workspace
@@ -19,7 +18,6 @@ RECORD = "buildkit.lock"
 RECORD_FORMAT = 1
 CHANGELOG = "debian/changelog"
 BACKUPS = "backups"
-EXECUTABLES = ("debian/rules", TEST_RUNNER)
 _ESCAPE_HATCHES = """To keep such a change, in order of preference:
   say it in buildkit.toml
   extend the template (project.templates)
@@ -63,7 +61,7 @@ def plan(workspace: Workspace) -> list[Change]:
                 changes.append(Change(path, "missing", "", new))
         elif plain != new and digest(plain or "") != recorded.get(path):
             changes.append(Change(path, "edited" if path in recorded else "foreign", old, new))
-        elif old != new or (path in EXECUTABLES and not os.access(folder / path, os.X_OK)):
+        elif old != new or (is_script(old) and not os.access(folder / path, os.X_OK)):
             changes.append(Change(path, "obsolete" if new is None else "stale", old, new))
     changes += _changelog_change(workspace)
     record, old = _record_text(wanted), _read(folder, RECORD)
@@ -88,12 +86,13 @@ def sync(workspace: Workspace, *, frozen: bool = False, force: bool = False) -> 
             if change.new is None:
                 (workspace.folder / change.path).unlink()
             else:
-                write_atomically(workspace.folder / change.path, change.new, mode_of(change.path))
+                mode = 0o755 if is_script(change.new) else 0o644
+                write_atomically(workspace.folder / change.path, change.new, mode)
         return Synced(changes, backup)
 
 
-def mode_of(path: str) -> int:
-    return 0o755 if path in EXECUTABLES else 0o644
+def is_script(rendered: str) -> bool:
+    return rendered.startswith("#!")
 
 
 def refusal(changes: list[Change]) -> StaleFiles:

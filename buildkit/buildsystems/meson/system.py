@@ -9,7 +9,8 @@ from typing import Any
 
 from buildkit.buildsystems.base import BuildSystem, Setup, TestReport
 from buildkit.buildsystems.meson import options, results
-from buildkit.buildsystems.meson.version import with_version
+from buildkit.buildsystems.meson.version import stated_version, with_version
+from buildkit.errors import Failure
 from buildkit.facts.arches import Arch
 from buildkit.model.conditions import Variant
 from buildkit.model.manifest import Configuration
@@ -75,6 +76,12 @@ class Meson(BuildSystem):
 
     def with_version(self, folder: Path, project: Project, version: Version) -> dict[str, str]:
         return with_version(folder, project, version)
+
+    def stated_version(self, folder: Path, project: Project) -> str:
+        try:
+            return stated_version(folder, project)
+        except Failure:  # the build words a broken meson.build better
+            return ""
 
     def own_programs(self) -> Sequence[Path]:
         import ninja

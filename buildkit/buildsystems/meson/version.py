@@ -13,10 +13,15 @@ from buildkit.system import process, ui
 from buildkit.system.files import exact_text
 
 
+def stated_version(folder: Path, project: Project) -> str:
+    """meson says "undefined" for one that is computed."""
+    command = [*OWN_MESON, "introspect", "--projectinfo", f"{project.source}/meson.build"]
+    return str(json.loads(process.capture(command, cwd=folder).stdout)["version"])
+
+
 def with_version(folder: Path, project: Project, version: Version) -> dict[str, str]:
     path = posixpath.normpath(f"{project.source}/meson.build")
-    command = [*OWN_MESON, "introspect", "--projectinfo", path]
-    theirs = json.loads(process.capture(command, cwd=folder).stdout)["version"]
+    theirs = stated_version(folder, project)
     # Comments and strings are matched too, so that a `version:` inside one is passed over.
     tokens = rf"#.*|\bversion\s*:\s*'({re.escape(theirs)})'|'''[\s\S]*?'''|'(?:\\.|[^'\\])*'"
     text = exact_text(folder / path)

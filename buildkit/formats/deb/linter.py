@@ -19,8 +19,7 @@ _TAGS = Tags("lintian", "lintian-explain-tags", (
     ("bad-distribution-in-changes-file", "*", "the series can be newer than lintian"),
     ("source-nmu-has-incorrect-version-number", "*", "the version names the series"),
     ("custom-compression-in-debian-rules", "*", "gzip is quick, and every series reads it"),
-    ("brace-expansion-in-debhelper-config-file", "*",
-     "only braces let debhelper take whichever of several globs match"),
+    ("debian-revision-is-zero", "*", "the rpms may start at release 0, and dpkg sorts it rightly"),
     ("shared-library-lacks-prerequisites", "*", NO_LIBC),
 ))
 # fmt: on

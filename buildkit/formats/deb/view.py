@@ -2,12 +2,12 @@
 
 import posixpath
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 
 from buildkit.facts.arches import ARCHES
 from buildkit.model.conditions import ALWAYS, RELEASE, If, Target, When
-from buildkit.model.paths import FileRule, InstallPath, Layout
+from buildkit.model.paths import InstallPath, Layout
 from buildkit.model.project import Dependency, Package, Project, Requirement
 from buildkit.render import escape
 from buildkit.render.changelog import Entry
@@ -33,6 +33,10 @@ def common_licenses(expression: str) -> list[str]:
     return list(dict.fromkeys(re.findall(pattern, expression)))
 
 
+def _arch_list(names: Iterable[str]) -> str:
+    return " ".join(dict.fromkeys(ARCHES[name].deb for name in names))
+
+
 class DebianView(View):
     closer = "endif"
     filters = (common_licenses,)
@@ -53,7 +57,12 @@ class DebianView(View):
         }
         for package in self.packages:
             name = self.name(package)
-            lists[f"{name}.install"] = self._install_lines(package)
+            lines = self._install_lines(package)
+            if optional := [self.glob(path) for path in self.optional_globs(package)]:
+                values: dict[str, object] = {"lines": lines, "optional": optional}
+                yield f"debian/{name}.install", "debian/install.j2", values
+            else:
+                lists[f"{name}.install"] = lines
             if self.compat >= 13:
                 lists[f"{name}.links"] = self._links(package, self._config_layout)
             # dh_makeshlibs sets this trigger only for a library whose name has a version.
@@ -78,7 +87,18 @@ class DebianView(View):
     def architecture(self, package: Package) -> str:
         if package.arch_independent:
             return "all"
-        return " ".join(ARCHES[name].deb for name in package.when.arches or ()) or "any"
+        cases = package.when.cases
+        if any(case.arches is None for case in cases):
+            return "any"
+        return _arch_list(name for case in cases for name in case.arches or ())
+
+    def depends_on_both(self, package: Package) -> bool:
+        """Whether it is built on other architectures under other build profiles.
+
+        debian/control then allows too much, and debian/rules must leave the package out.
+        """
+        cases = package.when.cases
+        return len({c.arches for c in cases}) > 1 and len({*map(self.restriction, cases)}) > 1
 
     def is_multiarch_same(self, package: Package) -> bool:
         paths = [path for rule in package.files for path in rule.value]
@@ -87,6 +107,9 @@ class DebianView(View):
 
     def restriction(self, when: When) -> str:
         """A build-profile formula: one of the bracketed groups must hold."""
+        if when.either:
+            formulas = dict.fromkeys(map(self.restriction, when.cases))
+            return "" if "" in formulas else " ".join(formulas)
         features = []
         for name, on in when.features:
             default = self.project.features[name].default
@@ -124,11 +147,10 @@ class DebianView(View):
     def _relation(self, items: tuple[If[Dependency], ...], owner: Package | None) -> list[str]:
         found = []
         for item in self.here(items, owner.when if owner else ALWAYS):
-            if alternatives := item.value.get("deb"):
-                arches = " ".join(ARCHES[name].deb for name in item.when.arches or ())
-                suffix = f" [{arches}]" if arches else ""
-                suffix += f" {self.restriction(item.when)}".rstrip()
-                found += clauses(tuple(self._pinned(one, owner) for one in alternatives), suffix)
+            alternatives = tuple(self._pinned(one, owner) for one in item.value.get("deb", ()))
+            for case in item.when.cases if alternatives else ():
+                suffix = f" [{_arch_list(case.arches)}]" if case.arches else ""
+                found += clauses(alternatives, suffix + f" {self.restriction(case)}".rstrip())
         return found
 
     def _pinned(self, requirement: Requirement, owner: Package | None) -> Requirement:
@@ -148,18 +170,9 @@ class DebianView(View):
         return path.widened.on(self._config_layout)[1:]
 
     def _install_lines(self, package: Package) -> list[str]:
-        rules = [rule for rule in self.here(package.files, package.when) if rule.when.always]
+        globs = [self.glob(glob.value) for glob in self.required_globs(package) if glob.when.always]
         units = self.glob(InstallPath("unitdir"))
-        return [self._any_of(rule.value) for rule in rules] + [
-            f"{file} {units}" for file in package.unit_files
-        ]
-
-    def _any_of(self, rule: FileRule) -> str:
-        globs = [self.glob(path) for path in rule]
-        if len(globs) == 1:
-            return globs[0]
-        start = posixpath.commonpath(globs)
-        return f"{start}/{{{','.join(glob[len(start) + 1 :] for glob in globs)}}}".lstrip("/")
+        return globs + [f"{file} {units}" for file in package.unit_files]
 
     def _links(self, package: Package, layout: Layout) -> list[str]:
         return [f"{to.on(layout)[1:]} {link.on(layout)[1:]}" for link, to in package.links]
@@ -170,18 +183,25 @@ class DebianView(View):
         return escape.make(escape.shell(text))
 
     def openers(self, when: When) -> list[str]:
-        lines = []
+        lines = [f"if{'neq' if found else 'eq'} (,{test})" for test, found in self._tests(when)]
+        for group in when.either:
+            cases = (
+                ",".join(test if found else f"$(if {test},,1)" for test, found in self._tests(case))
+                for case in group
+            )
+            lines.append(f"ifneq (,$(or {','.join(f'$(and {case})' for case in cases)}))")
+        return lines
+
+    def _tests(self, when: When) -> Iterator[tuple[str, bool]]:
+        """Each with whether it must find something."""
         if when.arches:
-            arches = " ".join(ARCHES[name].deb for name in when.arches)
-            lines.append(f"ifneq (,$(filter {arches},$(DEB_HOST_ARCH)))")
+            yield f"$(filter {_arch_list(when.arches)},$(DEB_HOST_ARCH))", True
         if when.profiles:
-            profiles = " ".join(name.replace("_", "-") for name in when.profiles)
-            lines.append(f"ifneq (,$(filter {profiles},$(PROFILE)))")
+            yield f"$(filter {' '.join(when.profiles).replace('_', '-')},$(PROFILE))", True
         for name, on in when.features:
             default = self.project.features[name].default
             switch = (f"no{name}" if default else name).replace("_", "-")
-            lines.append(f"if{'eq' if on == default else 'neq'} (,$(filter {switch},$(SWITCHES)))")
-        return lines
+            yield f"$(filter {switch},$(SWITCHES))", on != default
 
     @property
     def needs_hash(self) -> bool:
@@ -202,9 +222,9 @@ class DebianView(View):
         commands = []
         for package in self.packages:
             name = self.name(package)
-            for rule in self.here(package.files, package.when):
+            for rule in self.required_globs(package):
                 if not rule.when.always:
-                    glob = rule.value[0].widened.on(self._rules_layout)[1:]
+                    glob = rule.value.widened.on(self._rules_layout)[1:]
                     commands.append(If(f"dh_install -p{name} '{glob}'", rule.when & package.when))
             for item in self.here(package.exclude, package.when):
                 glob = item.value.widened.on(self._rules_layout)

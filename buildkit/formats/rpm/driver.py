@@ -14,7 +14,6 @@ from buildkit.system.files import list_tree
 
 _STAGES = {"%build": "configure", "%install": "install", "%check": "test"}
 _CFLAGS = "-g -O2 -fstack-protector-strong -Wformat -Werror=format-security -D_FORTIFY_SOURCE=2"
-_LDFLAGS = "-Wl,-z,relro -Wl,-z,now"
 # Before rpm 4.20, each distro hooks its debug packages into %install like this.
 _DEBUG_HOOK = "%{debug_package}\\\n%%install\\\n%{nil}"
 _ADDED_BY_RPM = re.compile(r"/usr/(lib/debug|lib/\.build-id|src/debug)/")
@@ -84,10 +83,10 @@ class Rpmbuild(Driver):
         # Mapping to where the debug package puts the sources lets find-debuginfo still find them.
         area, env, version = self.area, dict(given), self.area.version
         release = f"{version.upstream}-{version.revision}.{area.variant.arch.rpm_family}"
-        sources = f"{area.root.path(area.tree)}=/usr/src/debug/{area.project.name}-{release}"
+        name = area.project.source_names["rpm"]
+        sources = f"{area.root.path(area.tree)}=/usr/src/debug/{name}-{release}"
         for name in ("CFLAGS", "CXXFLAGS"):
             env[name] = f"{_CFLAGS} -ffile-prefix-map={sources} {env.get(name, '')}".strip()
-        env["LDFLAGS"] = f"{_LDFLAGS} {env.get('LDFLAGS', '')}".strip()
         return env
 
     def _choices(self) -> dict[str, str]:
@@ -98,7 +97,9 @@ class Rpmbuild(Driver):
             f"{area.system.name}_test_args": area.system.timeout_for(area.project, variant),
             "_smp_mflags": f"-j{area.jobs}",
         }
-        for name in variant.switched:
+        # The root may define a feature's switch, and the variant's id must stay true.
+        with_switch = (name for name, feature in area.project.features.items() if feature.switch)
+        for name in (*variant.switched, *with_switch):
             macros[f"_{'with' if name in variant.features else 'without'}_{bcond(name)}"] = "1"
         return macros
 

@@ -2,14 +2,15 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from email.utils import format_datetime
 
-from buildkit.facts.arches import ARCHES
+from buildkit.facts.arches import ARCHES, Arch
 from buildkit.facts.distros import release_number
 from buildkit.facts.folders import FOLDERS
 from buildkit.model.conditions import ALWAYS, If, Target, When
 from buildkit.model.paths import InstallPath
-from buildkit.model.project import Dependency, Package, Project, Requirement
+from buildkit.model.project import Dependency, Package, Project, Requirement, with_macros
 from buildkit.render import escape
 from buildkit.render.changelog import Entry
 from buildkit.render.view import View
@@ -24,7 +25,7 @@ _TAGS = {
 
 
 def spec_path(project: Project) -> str:
-    return f"packaging/{project.name}.spec"
+    return f"packaging/{project.source_names['rpm']}.spec"
 
 
 def bcond(feature: str) -> str:
@@ -44,39 +45,55 @@ class RpmView(View):
 
     def __init__(self, project: Project, target: Target, history: Sequence[Entry]) -> None:
         super().__init__(project, target, history)
-        self.main = next((p for p in self.packages if self.name(p) == project.name), None)
+        self.source_name = project.source_names["rpm"]
+        self.main = next((p for p in self.packages if self.name(p) == self.source_name), None)
         self.all_noarch = all(package.arch_independent for package in self.packages)
         self.license_file = project.license_file or "packaging/copyright"
         self.assumed_release = release_number(target.release)
 
     def files(self) -> Iterator[tuple[str, str, dict[str, object]]]:
         yield spec_path(self.project), "rpm/spec.j2", {}
-        yield f"packaging/{self.project.name}.manifest", "rpm/manifest.j2", {}
+        yield f"packaging/{self.source_name}.manifest", "rpm/manifest.j2", {}
         if not self.project.license_file:
             yield self.license_file, "debian/copyright.j2", {}
 
     def word(self, text: str) -> str:
         return escape.spec(escape.shell(text))
 
+    def option(self, argument: str) -> str:
+        macros = {name: f"%{{{name}}}" for name in self.project.macros}
+        return with_macros(self.word(argument), macros)
+
     def openers(self, when: When) -> list[str]:
+        arches = " ".join(ARCHES[name].ifarch for name in when.arches or ())
+        lines = [f"%ifarch {arches}"] if arches else []
+        if test := self._test(replace(when, arches=None, either=())):
+            lines.append(f"%if {test}")
+        for group in when.either:
+            cases = (f"({test})" if "&&" in test else test for test in map(self._test, group))
+            lines.append(f"%if {' || '.join(cases)}")
+        return lines
+
+    def _test(self, when: When) -> str:
         tests = [
             f"%{{{'with' if on else 'without'} {bcond(name)}}}" for name, on in when.features
         ] + [
             f"%{{tizen_release}} {'==' if operator == '=' else operator} {release_number(release)}"
             for operator, release in when.releases
         ]
+        if when.arches:
+            tests.append("0" + "".join(f"%{{?on_{name}}}" for name in when.arches))
         if when.profiles:
             either = " || ".join(f'"%{{build_profile}}" == "{name}"' for name in when.profiles)
             tests.append(f"({either})" if tests and len(when.profiles) > 1 else either)
-        arches = " ".join(ARCHES[name].ifarch for name in when.arches or ())
-        lines = [f"%ifarch {arches}"] if arches else []
-        if tests:
-            lines.append(f"%if {' && '.join(tests)}")
-        return lines
+        return " && ".join(tests)
+
+    def arches_tested_in(self, body: str) -> list[Arch]:
+        return [arch for name, arch in ARCHES.items() if f"%{{?on_{name}}}" in body]
 
     def selector(self, package: Package) -> str:
         """What follows %package, %files and the other sections."""
-        name, prefix = self.name(package), f"{self.project.name}-"
+        name, prefix = self.name(package), f"{self.source_name}-"
         if package is self.main:
             return ""
         return f" {name.removeprefix(prefix)}" if name.startswith(prefix) else f" -n {name}"
@@ -118,7 +135,17 @@ class RpmView(View):
     # Files
 
     def path(self, path: InstallPath) -> str:
-        return f"{FOLDERS[path.folder].macro}/{path.widened.rest}".rstrip("/")
+        start = FOLDERS[path.folder].macro
+        if below := self.project.macro_paths.get(str(path)):
+            start, path = f"%{{{below[0]}}}", InstallPath("root", below[1])
+        return f"{start}/{path.widened.rest}".rstrip("/")
+
+    def _own_folders(self, path: InstallPath) -> Iterator[tuple[InstallPath, str]]:
+        """Those that hold a path and are not the distro's, each as the spec spells it."""
+        below = self.project.macro_paths.get(str(path))
+        for height, folder in reversed(list(enumerate(reversed(path.parents), 1))):
+            if not folder.is_system_folder and (not below or height <= below[1].count("/")):
+                yield folder, self.path(path).rsplit("/", height)[0]
 
     @property
     def folder_arguments(self) -> list[str]:
@@ -144,14 +171,6 @@ class RpmView(View):
                 )
         return commands
 
-    def required_globs(self, package: Package) -> list[If[InstallPath]]:
-        rules = self.here(package.files, package.when)
-        return [If(rule.value[0], rule.when) for rule in rules if len(rule.value) == 1]
-
-    def optional_globs(self, package: Package) -> list[InstallPath]:
-        """A role's defaults, of which the build need install only some."""
-        return [glob for rule in package.files if len(rule.value) > 1 for glob in rule.value]
-
     def optional_list(self, package: Package) -> str:
         """The file in which %install notes which of the package's optional globs match."""
         return f"{self.build_folder}/{package.key}.files"
@@ -160,10 +179,10 @@ class RpmView(View):
         globs = self.required_globs(package) + [If(path) for path in package.added_paths]
         listed = {glob.value for glob in globs}
         folders = dict.fromkeys(
-            If(f"%dir {self.path(folder)}", glob.when)
+            If(f"%dir {spelt}", glob.when)
             for glob in globs
-            for folder in glob.value.parents
-            if not folder.is_system_folder and folder not in listed
+            for folder, spelt in self._own_folders(glob.value)
+            if folder not in listed
         )
         entries = [f for f in folders if f.when.always or If(f.value) not in folders]
         entries += [If(self._entry(glob.value, package), glob.when) for glob in globs]
