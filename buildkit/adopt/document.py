@@ -8,7 +8,18 @@ from typing import Any
 from buildkit.render.escape import toml
 
 WIDTH = 100
-_ORDER = ("project", "meson", "folders", "targets", "profiles", "features", "tests", "packages")
+_ORDER = (
+    "project",
+    "meson",
+    "macros",
+    "folders",
+    "targets",
+    "profiles",
+    "features",
+    "tests",
+    "packages",
+)
+_ITEM = "#"  # starts the last name of a table in an array
 
 Path = tuple[str, ...]
 
@@ -26,6 +37,10 @@ class Document:
     def add(self, table: Path, key: Path, item: Any) -> None:
         if item not in (items := self.tables.setdefault(table, {}).setdefault(key, [])):
             items.append(item)
+
+    def append(self, array: Path, values: dict[str, Any]) -> None:
+        """One more table of an array of tables."""
+        self.set((*array, f"{_ITEM}{len(self.tables)}"), values)
 
     def comment(self, table: Path, key: Path, text: str) -> None:
         """With the key, or at the top of the table if it gets no such key."""
@@ -64,7 +79,8 @@ class Document:
             fits = len(own) == 2 and len(beside) <= WIDTH and "\n" not in beside
             lines += [beside] if fits else own
         rest = (_comment(text) for texts in comments.values() for text in texts)
-        return [f"[{_dotted(table)}]", *rest, *lines]
+        is_item = table[-1].startswith(_ITEM)
+        return [f"[[{_dotted(table[:-1])}]]" if is_item else f"[{_dotted(table)}]", *rest, *lines]
 
 
 def _comment(text: str) -> str:
@@ -83,6 +99,8 @@ def _assignment(key: str, value: Any, indent: str = "") -> str:
         escaped = (toml(part)[1:-1].replace('\\"', '"') for part in value.split("\n"))
         body = re.sub(r'"(?="|\Z)', r'\\"', "\n".join(escaped))
         return f'{key} = """\n{body}"""'
+    if len(line) > WIDTH and isinstance(value, dict) and key in ("env", "links") and not indent:
+        return "\n".join(_assignment(f"{key}.{_dotted((name,))}", v) for name, v in value.items())
     if len(line) <= WIDTH or not isinstance(value, list):
         return line
     rows: list[str] = []

@@ -115,7 +115,7 @@ def import_(
         ui.error(made.fault, "the config needs an edit before it renders")
         raise typer.Exit(1)
     if not dry_run:
-        removal = [shlex.join(["rm", "--", *made.superseded])] * bool(made.superseded)
+        removal = [shlex.join(["rm", "--", *made.superseded])] if made.superseded else []
         steps = ["buildkit render --force", *removal, "buildkit package"]
         steps.append("buildkit verify --against DIR")
         ui.note(
@@ -142,7 +142,7 @@ def _with_places(item: "Finding | Remark") -> dict[str, object]:
 def _print_table(surveyed: "Survey", rows: "list[Row]") -> None:
     lines, last = [], ""
     for row in rows:
-        line = [row.when * (row.when != last), row.option]
+        line = [row.when if row.when != last else "", row.option]
         for format in surveyed.sides:
             value, passed = row.cells.get(format, ("-", True))
             value = value if len(value) <= _CELL_WIDTH else f"{value[: _CELL_WIDTH - 3]}..."

@@ -37,13 +37,24 @@ def compare_options(survey: Survey) -> Iterator[Finding]:
     for arch, *evaluations in compared:
         both = _Effect(*(survey.meson.comparable(one.setup) for one in evaluations))
         for name in both.changed:
+            if _is_computed(survey, name, *evaluations):
+                continue
             differences.setdefault(name, {})[arch] = both.of(name)
     for name, by_arch in differences.items():
         values = next(iter(by_arch.values()))
         arches = [arch for arch in by_arch if by_arch[arch] == values]
         message = f"{name} is {values[0]} in {deb.source.path} and {values[1]} in the spec"
-        message += when(listing(arches) * (len(arches) < len(compared)))
+        message += when(listing(arches)) if len(arches) < len(compared) else ""
         yield Finding("option-differs", name, message, _places(survey, name, values))
+
+
+def _is_computed(survey: Survey, option: str, *evaluations: Evaluation) -> bool:
+    """Then the value that it has here says nothing of the one in a real build."""
+    return any(
+        "%{" in value or survey.sides[one.scenario.format].computed.option(option, value)
+        for one in evaluations
+        if (value := one.setup.options.get(option)) is not None
+    )
 
 
 def compare_switches(survey: Survey) -> Iterator[Finding]:
@@ -75,7 +86,7 @@ def _compare_effects(survey: Survey, switch: str, arch: str) -> Iterator[Finding
     deb, rpm = (_effect(survey, side, switch, arch) for side in survey.sides.values())
     if not deb or not rpm:
         return
-    where = when(arch * (arch != USUAL["rpm"].arch))
+    where = when(arch) if arch != USUAL["rpm"].arch else ""
     for name in dict.fromkeys(deb.changed + rpm.changed):
         if deb.of(name) == rpm.of(name):
             continue

@@ -15,6 +15,7 @@ CONTRADICTIONS = (
     "undefined-macro",
     "version",
     "meson-version",
+    "license",
     "orphan-install",
     "missing-sibling",
     "no-license",
@@ -27,6 +28,9 @@ DIFFERENCES = (
     "one-sided-switch",
     "one-sided-package",
     "one-sided-file",
+    "one-sided-dependency",
+    "dependency-version",
+    "copied-control",
     "padded-version",
     "newer-meson",
     "borrowed-license",
@@ -56,4 +60,5 @@ def when(scenario: str) -> str:
 
 def listing(words: Iterable[str], most: int = 6) -> str:
     items = list(dict.fromkeys(words))
-    return ", ".join(items[:most]) + f" and {len(items) - most} more" * (len(items) > most)
+    more = f" and {len(items) - most} more" if items[most:] else ""
+    return ", ".join(items[:most]) + more

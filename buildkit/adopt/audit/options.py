@@ -33,11 +33,12 @@ def _check_option(
         places = dict.fromkeys(side.place_of_option(name, one) for one in values)
         return Finding(code, f"{side.format}:{name}", message, tuple(places))
 
+    is_unsettled = "%" in value or side.computed.option(name, value)
     if not meson.knows(name):
         hint = nearest(name, meson.options)
         hint = f"; {hint}" if hint.endswith("?") else ""
         yield found("unknown-option", f"meson declares no option {name}{where}{hint}", value)
-    elif not (meson.takes(name, value) or meson.maps_old_values or "%" in value):
+    elif not (meson.takes(name, value) or meson.maps_old_values or is_unsettled):
         yield found("invalid-value", f"meson refuses {name}={value}{where}", value)
     if meson.typed(name, value) != meson.typed(name, earlier):
         message = f"{name} is passed as {earlier} and then as {value}{where}"

@@ -2,29 +2,48 @@
 
 import posixpath
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from buildkit.adopt.audit.findings import Finding, listing, when
 from buildkit.adopt.globs import covers, overlap
 from buildkit.adopt.legacy.model import SIDES, Binary, Entry, Evaluation
-from buildkit.adopt.legacy.pairing import pair_packages, shipped, stem
+from buildkit.adopt.legacy.pairing import OTHER, pair_packages, shipped, stem
+from buildkit.adopt.legacy.paths import relocated
 from buildkit.adopt.legacy.sources import Place
 from buildkit.adopt.legacy.survey import Side, Survey
 from buildkit.errors import nearest
 from buildkit.facts.arches import ARCHES
-from buildkit.facts.distros import Format
 from buildkit.model.paths import InstallPath
 
-_OTHER: dict[Format, Format] = {"deb": "rpm", "rpm": "deb"}
 _LICENSE = re.compile(r"LICEN[CS]E|COPYING|/licenses?/", re.IGNORECASE)
+
+
+def check_controls(survey: Survey) -> Iterator[Finding]:
+    if not survey.debian:
+        return
+    committed = survey.debian.control
+    for target, used in survey.debian.copied_controls.items():
+        origin = "another file" if used.path == committed.path else used.path
+        message = f"for {target}, debian/rules puts {origin} in the place of {committed.path}"
+        own, other = (_words(file.lines.values()) for file in (used, committed))
+        for label, words in (("adds", own - other), ("lacks", other - own)):
+            message += f"; it {label} {listing(sorted(words))}" if words else ""
+        name = re.escape(posixpath.basename(used.path))
+        places = (survey.debian.source.find(name, r"\bcontrol\b"), Place(used.path))
+        yield Finding("copied-control", target, message, places)
+
+
+def _words(lines: Iterable[str]) -> set[str]:
+    """A control file's packages and build dependencies."""
+    text = "\n".join(lines)
+    fields = re.findall(r"(?im)^(?:package|build-depends\S*):(.*(?:\n .*)*)", text)
+    return {" ".join(clause.split()) for field in fields for clause in field.split(",")} - {""}
 
 
 def check_install_files(survey: Survey) -> Iterator[Finding]:
     if not survey.debian:
         return
-    # debian/rules may put another control file in place.
-    texts = (survey.inputs.text(path) or "" for path in survey.inputs.glob("debian/control*"))
-    names = re.findall(r"(?mi)^package:\s*(\S+)", "\n".join(texts))
+    names = survey.debian.names
     for path in survey.inputs.glob("debian/*.install"):
         if (name := posixpath.basename(path).removesuffix(".install")) not in names:
             meant = [one for one in names if stem(one) == stem(name) or _is_slip(name, one)]
@@ -44,13 +63,13 @@ def check_siblings(survey: Survey) -> Iterator[Finding]:
                 if need.relation != "depends" or there & {*names} or (name := names[0]) in seen:
                     continue
                 if name in ever:
-                    problem = "is not built" * need.pinned
+                    problem = "is not built" if need.pinned else ""
                 else:
                     seen.add(name)
                     meant = [one for one in ever if source in name and _is_slip(name, one)]
-                    problem = "is no package here" * bool(meant or need.pinned)
+                    problem = "is no package here" if meant or need.pinned else ""
                     hint = nearest(name, meant or ever)
-                    problem += f"; {hint}" * bool(problem and hint.endswith("?"))
+                    problem += f"; {hint}" if problem and hint.endswith("?") else ""
                 if problem:
                     seen.add(name)
                     message = f"{name} is required{when(side.describe(scenario))}, but {problem}"
@@ -114,40 +133,50 @@ def _has_license(binary: Binary) -> bool:
 def compare_packages(survey: Survey) -> Iterator[Finding]:
     for pair in pair_packages(survey.sides):
         for format, name in pair.items():
-            side, other = survey.sides[format], survey.sides[_OTHER[format]]
+            side, other = survey.sides[format], survey.sides[OTHER[format]]
             if len(pair) == 2:
-                yield from _compare_files(side, other, name)
-            elif binary := side.usual.binaries.get(name):
+                yield from _compare_files(side, other, name, pair[other.format])
+            # A metapackage may have the name that the other format gives to what it requires.
+            elif (binary := side.usual.binaries.get(name)) and name not in other.usual.binaries:
                 message = f"only {SIDES[format]} has the package {name}"
-                lone = [str(e.path) for e in _lone_entries(binary, other.usual)]
-                message += f", and only it ships {listing(lone, 3)}" * bool(lone)
+                if lone := [str(e.path) for e in _lone_entries(binary, side, other, other.usual)]:
+                    message += f", and only it ships {listing(lone, 3)}"
                 subject = f"{format}:{name}"
                 yield Finding("one-sided-package", subject, message, (binary.quote.place,))
 
 
-def _compare_files(side: Side, other: Side, name: str) -> Iterator[Finding]:
+def _compare_files(side: Side, other: Side, name: str, partner: str) -> Iterator[Finding]:
     compared = [(a, one, two) for a in ARCHES if (one := side.at(a)) and (two := other.at(a))]
+    if not any(partner in others.binaries for _, _, others in compared):
+        # The other side builds it only under a switch, so that is the build to compare with.
+        switched = (one for one in other.evaluations.values() if partner in one.binaries)
+        compared = [(side.usual.scenario.arch, side.usual, next(switched))]
     lone: dict[InstallPath, tuple[Entry, list[str]]] = {}
     for arch, own, others in compared:
-        for entry in _lone_entries(own.binaries[name], others) if name in own.binaries else ():
-            lone.setdefault(entry.path, (entry, []))[1].append(arch)
+        if name in own.binaries:
+            for entry in _lone_entries(own.binaries[name], side, other, others):
+                lone.setdefault(entry.path, (entry, []))[1].append(arch)
     for path, (entry, arches) in lone.items():
-        where = when(listing(arches) * (len({*arches}) < len(compared)))
+        where = when(listing(arches)) if len({*arches}) < len(compared) else ""
         message = f"{name} ships it, and no {other.format} does{where}"
         yield Finding("one-sided-file", f"{side.format}:{path}", message, (entry.quote.place,))
 
 
-def _lone_entries(binary: Binary, other: Evaluation) -> list[Entry]:
+def _lone_entries(binary: Binary, side: Side, other: Side, others: Evaluation) -> list[Entry]:
     def is_in(package: Binary, path: InstallPath) -> bool:
         excluded = (covers(e.path, path) for e in package.entries if e.kind == "excluded")
         listed = (overlap(e.path, path) for e in package.entries if e.is_shipped)
         return any(listed) and not any(excluded)
 
-    literal = {e.path for one in other.binaries.values() for e in one.entries if e.is_shipped}
+    literal = {e.path for one in others.binaries.values() for e in one.entries if e.is_shipped}
     return [
         entry
         for entry in binary.entries
         if entry.is_shipped and entry.path not in literal and entry.path.folder != "docdir"
         if is_in(binary, entry.path)
-        and not any(is_in(package, entry.path) for package in other.binaries.values())
+        and not any(
+            is_in(package, path)
+            for path in {entry.path, relocated(entry.path, side.folders, other.folders)}
+            for package in others.binaries.values()
+        )
     ]

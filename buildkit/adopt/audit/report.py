@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from fnmatch import fnmatchcase
 from typing import NamedTuple
 
-from buildkit.adopt.audit import comparison, options, packages, versions
+from buildkit.adopt.audit import comparison, dependencies, licenses, options, packages, versions
 from buildkit.adopt.audit.findings import CONTRADICTIONS, DIFFERENCES, Finding
 from buildkit.adopt.legacy.survey import Survey
 from buildkit.errors import UsageError, nearest
@@ -17,11 +17,18 @@ _CHECKS = (
     versions.check_version,
     versions.check_meson_version,
     versions.check_dates,
+    licenses.check_license,
+    packages.check_controls,
     packages.check_install_files,
     packages.check_siblings,
     packages.check_rpm_marks,
 )
-_COMPARISONS = (comparison.compare_switches, comparison.compare_options, packages.compare_packages)
+_COMPARISONS = (
+    comparison.compare_switches,
+    comparison.compare_options,
+    packages.compare_packages,
+    dependencies.compare_dependencies,
+)
 _CODES = (*CONTRADICTIONS, *DIFFERENCES)
 
 
@@ -35,7 +42,7 @@ class Report(NamedTuple):
 def findings_of(survey: Survey) -> list[Finding]:
     """Of several with one name the first counts, which is from the simplest scenario."""
     named: dict[str, Finding] = {}
-    for check in (*_CHECKS, *_COMPARISONS * (len(survey.sides) == 2)):
+    for check in (*_CHECKS, *_COMPARISONS) if len(survey.sides) == 2 else _CHECKS:
         for finding in check(survey):
             named.setdefault(finding.name, finding)
     return sorted(named.values(), key=lambda finding: _CODES.index(finding.code))

@@ -62,12 +62,12 @@ def meson_minimums(survey: Survey) -> list[Statement]:
     if least := re.fullmatch(r"\s*>=?\s*(\d\S*)\s*", survey.meson.first("meson_version")):
         found.append(Statement(least[1], survey.meson.build_file.find(r"\bmeson_version\s*:")))
     for side in survey.sides.values():
-        for need in side.usual.build_needs:
+        for need in (need for one in side.plain.values() for need in one.build_needs):
             name, bound = need.alternatives[0]
             if name.partition(":")[0] == "meson" and bound and bound.operator[0] == ">":
                 version = re.sub(r"^\d+:|[~-].*", "", bound.version)
                 found.append(Statement(version, need.quote.place))
-    return found
+    return list(dict.fromkeys(found))
 
 
 def check_meson_version(survey: Survey) -> Iterator[Finding]:

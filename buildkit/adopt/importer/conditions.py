@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from buildkit.adopt.legacy.scenarios import TIZEN_RELEASES
 from buildkit.facts.arches import ARCHES
-from buildkit.facts.distros import DISTROS, Format
+from buildkit.facts.distros import FORMATS, Format
 
 
 class Point(NamedTuple):
@@ -15,10 +15,7 @@ class Point(NamedTuple):
     release: str
     arch: str
     on: frozenset[str]  # profiles and features
-
-    @property
-    def format(self) -> Format:
-        return DISTROS[self.target].format
+    format: Format
 
 
 class Term(NamedTuple):
@@ -57,7 +54,19 @@ def learn(seen: Collection[Point], among: Sequence[Point]) -> list[Term]:
         rest = [one for one in terms if one is not term]
         if all(any(one.holds(p) for one in rest) for p in among if term.holds(p)):
             terms = rest
-    return terms
+    return [_with_features_of(terms, term, among) for term in terms]
+
+
+def _with_features_of(terms: list[Term], term: Term, among: Sequence[Point]) -> Term:
+    """A feature that only one format could turn off now turns the same thing off in both."""
+    there = [point for point in among if point.target in term.targets]
+    always_on = {
+        (name, on)
+        for other in terms
+        for name, on in other.switches
+        if on and there and all(name in point.on for point in there)
+    }
+    return term._replace(switches=tuple(sorted({*term.switches, *always_on})))
 
 
 def _grown(point: Point, names: list[str], targets: list[str], others: list[Point]) -> Term:
@@ -90,20 +99,26 @@ def _grown(point: Point, names: list[str], targets: list[str], others: list[Poin
     return term
 
 
-def when_table(term: Term, profiles: Collection[str]) -> dict[str, Any]:
-    table: dict[str, Sequence[str]] = {"target": term.targets, "arch": term.arches}
+def when_table(
+    term: Term, profiles: Collection[str], targets: Mapping[str, Format]
+) -> dict[str, Any]:
+    table: dict[str, Sequence[str]] = {"target": term.targets}
+    for format in FORMATS:
+        if term.targets[1:] and {*term.targets} == {n for n, f in targets.items() if f == format}:
+            table = {"format": [format]}
+    table["arch"] = term.arches
     if len(term.arches) > len(ARCHES) / 2:
         table["arch"] = [f"!{name}" for name in ARCHES if name not in term.arches]
     for key, wanted in (("profile", True), ("feature", False)):
         switches = (one for one in term.switches if (one[0] in profiles) == wanted)
-        table[key] = ["!" * (not on) + name for name, on in switches]
+        table[key] = [name if on else f"!{name}" for name, on in switches]
     table["profile"] = [name for name in table["profile"] if name[0] != "!"] or table["profile"]
     if term.releases:
         first, end = (
             TIZEN_RELEASES.index(term.releases[0]),
             TIZEN_RELEASES.index(term.releases[-1]) + 1,
         )
-        bounds = [f">= {term.releases[0]}"] * (first > 0)
+        bounds = [f">= {term.releases[0]}"] if first else []
         table["release"] = [", ".join(bounds + [f"< {r}" for r in TIZEN_RELEASES[end : end + 1]])]
     return {key: one_or_all(words) for key, words in table.items() if words}
 
@@ -112,7 +127,7 @@ def one_or_all(items: Sequence[Any]) -> Any:
     return items[0] if len(items) == 1 else list(items)
 
 
-def conditional(table: Mapping[str, Any], when: Mapping[str, Any], short: str) -> Any:
+def conditional(table: Mapping[str, Any], when: object, short: str) -> Any:
     """`table` with its condition, or in the short form if it has only the key `short`."""
     if when:
         return {**table, "when": when}

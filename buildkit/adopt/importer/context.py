@@ -1,16 +1,21 @@
 """What every part of an import works from: the evaluations as points, and the config so far."""
 
-from collections.abc import Collection, Iterator
+import re
+from collections.abc import Iterator
 from typing import Any
 
 from buildkit.adopt.audit.findings import Finding
 from buildkit.adopt.audit.report import findings_of
 from buildkit.adopt.document import Path
-from buildkit.adopt.importer.conditions import Point, Term, when_table
+from buildkit.adopt.importer.conditions import Point, Term, one_or_all, when_table
 from buildkit.adopt.importer.remarks import AnnotatedDocument
+from buildkit.adopt.legacy.macros import PLACEHOLDER
 from buildkit.adopt.legacy.model import SIDES, Evaluation, Scenario, Switch
 from buildkit.adopt.legacy.survey import Side, Survey
-from buildkit.adopt.legacy.switches import TIZEN
+from buildkit.adopt.legacy.switches import TIZEN, value_when_on
+from buildkit.facts.distros import DISTROS
+
+_FOR_DEVELOPERS = re.compile(r"test|check|debug|cov|san$|(^|_)ci($|_)")
 
 
 class Context:
@@ -29,6 +34,7 @@ class Context:
             if not scenario.zeroed and scenario.flipped <= self.switches.keys():
                 self.seen[self._point(scenario, side)] = side.evaluations[scenario]
         self.points = list(self.seen)
+        self.targets = {point.target: point.format for point in self.points}
         self.profiles = self._profiles()
 
     def findings(self, *codes: str) -> list[Finding]:
@@ -37,8 +43,22 @@ class Context:
     def mark(self, table: Path, key: Path, finding: Finding, outcome: str) -> None:
         self.document.mark(table, key, f"{finding.message}; {outcome}", finding.places)
 
-    def when(self, term: Term) -> dict[str, Any]:
-        return when_table(term, self.profiles)
+    def when(self, *alternatives: Term) -> Any:
+        return one_or_all([when_table(term, self.profiles, self.targets) for term in alternatives])
+
+    def with_macros(self, text: str) -> str:
+        """A text of the spec, as a config names the distro's macros in it."""
+        for name, value in self.survey.macros.items():
+            if f"%{{{name}}}" in text:
+                text = text.replace(f"%{{{name}}}", f"{{{name}}}")
+                self.document.tables.setdefault(("macros",), {})[name,] = value
+                if not value or value.startswith(PLACEHOLDER):
+                    message = (
+                        f"only the distro defines %{{{name}}}; give its value for other builds"
+                    )
+                    place = self.survey.sides["rpm"].source.find(name)
+                    self.document.mark(("macros",), (name,), message, [place])
+        return text
 
     def home(self, term: Term) -> tuple[Path, Term]:
         """The profile or feature whose table can stand for a part of `term`, and the rest."""
@@ -51,16 +71,17 @@ class Context:
         return "profiles" if switch in self.profiles else "features", switch
 
     def write_switches(self) -> None:
-        for target in dict.fromkeys(point.target for point in self.points):
-            self.document.set(("targets", target), {})
-        for name, switch in self.switches.items():
-            table = self.table_of(name)
-            own = (
-                {"switch": switch.word}
-                if name in self.profiles
-                else {"default": switch.default or None}
+        for evaluation in self.seen.values():
+            distro, release, *_ = scenario = evaluation.scenario
+            series = (
+                {"distro": distro, "release": release} if scenario.target not in DISTROS else {}
             )
-            self.document.set(table, own)
+            self.document.set(("targets", scenario.target), series)
+        for name, switch in self.switches.items():
+            table, variable = self.table_of(name), self._variable(name)
+            value = value_when_on(variable) if variable else ""
+            spelt = variable and (variable.word if value == "1" else f"{variable.word}={value}")
+            self.document.set(table, {"default": switch.default or None, "switch": spelt})
             found = [s.switches[name] for s in self.survey.sides.values() if name in s.switches]
             if len({one.default for one in found}) == 2:
                 message = (
@@ -83,13 +104,7 @@ class Context:
             switch
             for switch in every
             if switch.name in self.switches and switch.kind != "constant"
-            for name in [switch.name.replace("_", "-")]
-            if switch.word
-            != {
-                "bcond": switch.name,
-                "profile": f"pkg.{source}.{'no' * switch.default}{name}",
-                "variable": switch.name in self.profiles and self.switches[switch.name].word,
-            }.get(switch.kind)
+            if switch.word != self._spelling(switch, source)
         ]
         idle = [s for s in every if s.name not in {*self.switches, TIZEN} and s.kind != "constant"]
         if renamed:
@@ -98,6 +113,20 @@ class Context:
             yield "the build for another rpm distro than Tizen", foreign
         if idle:
             yield "switches that change nothing that a config says", idle
+
+    def _spelling(self, switch: Switch, source: str) -> str:
+        """What the rendered files have for a switch of this kind."""
+        if switch.kind == "variable":
+            return variable.word if (variable := self._variable(switch.name)) else ""
+        if switch.kind == "profile":
+            word = f"no{switch.name}" if switch.default else switch.name
+            return f"pkg.{source}.{word.replace('_', '-')}"
+        return switch.name if switch.kind == "bcond" else ""
+
+    def _variable(self, name: str) -> Switch | None:
+        """The variable or macro that builders set. rpm takes no name of under three letters."""
+        found = (side.switches.get(name) for side in reversed(list(self.survey.sides.values())))
+        return next((s for s in found if s and s.kind == "variable" and len(s.word) > 2), None)
 
     @staticmethod
     def _is_carried(switch: Switch) -> bool:
@@ -115,36 +144,35 @@ class Context:
             for name, switch in self.switches.items()
             if side.switches.get(name, switch).default != (name in scenario.flipped)
         )
-        return Point(scenario.distro, scenario.release, scenario.arch, frozenset(on))
+        return Point(scenario.target, scenario.release, scenario.arch, frozenset(on), side.format)
 
     def _profiles(self) -> list[str]:
-        """Only a profile keeps its variable, but there is only one profile at a time."""
-        profiles: list[str] = []
+        """Profiles exclude each other and mark the version, so one switch at most becomes one."""
         for name in sorted(self.switches, key=self._prominence, reverse=True):
             found = [s.switches[name] for s in self.survey.sides.values() if name in s.switches]
             plain = all(s.kind == "variable" and s.value == "1" and not s.default for s in found)
-            if plain and not self._acts_with(name, profiles) and len(found[-1].word) > 2:
-                profiles.append(name)
-        return profiles
+            if plain and self._variable(name) and _FOR_DEVELOPERS.search(name):
+                return [name]
+        return []
 
     def _prominence(self, name: str) -> tuple[int, int]:
         """How many sides have a switch, and in how many scenarios it is on: others nest in it."""
         sides = sum(name in side.switches for side in self.survey.sides.values())
         return sides, sum(name in point.on for point in self.points)
 
-    def _acts_with(self, name: str, others: Collection[str]) -> bool:
-        return any(name in point.on and point.on & {*others} for point in self.points)
-
 
 def _matters(side: Side, switch: str) -> bool:
     def outcome(evaluation: Evaluation) -> object:
         needs = (need[:2] for need in (*evaluation.build_needs, *evaluation.needs))
         files = {name: [e[:2] for e in b.entries] for name, b in evaluation.binaries.items()}
-        return evaluation.setup.options, list(needs), files
+        return evaluation.setup.options, list(needs), files, [c[:3] for c in evaluation.checks]
+
+    def without(scenario: Scenario) -> Evaluation:
+        simpler = scenario._replace(flipped=scenario.flipped - {switch})
+        return side.evaluations.get(simpler, side.usual)
 
     return any(
-        outcome(evaluation) != outcome(side.evaluations.get(without, side.usual))
+        outcome(evaluation) != outcome(without(scenario))
         for scenario, evaluation in side.evaluations.items()
         if switch in scenario.flipped
-        for without in [scenario._replace(flipped=scenario.flipped - {switch})]
     )

@@ -9,13 +9,9 @@ from buildkit.adopt.importer.conditions import Point, Term, conditional, learn
 from buildkit.adopt.importer.context import Context
 from buildkit.adopt.legacy.debian import OWN_VERSION
 from buildkit.adopt.legacy.model import Need
-from buildkit.adopt.legacy.pairing import stem
+from buildkit.adopt.legacy.pairing import is_tool, kin
 from buildkit.facts.distros import Format
 
-# The rendered files ask for these themselves.
-_TOOLS = re.compile(
-    r"(debhelper(-compat)?|meson|ninja(-build)?|pkg-?conf(ig)?|build-essential|gcc(-c\+\+)?)(:\w+)?"
-)
 _PLAIN = re.compile(r"[\w/][\w+./:-]*(\([\w+./:-]*\))*")
 
 Siblings = Mapping[tuple[Format, str], str]  # each package's key, by its name in a format
@@ -23,17 +19,19 @@ Siblings = Mapping[tuple[Format, str], str]  # each package's key, by its name i
 
 def write_build_deps(context: Context) -> None:
     needs = {
-        point: [need for need in one.build_needs if not _is_tool(need)]
+        point: [need for need in one.build_needs if not is_tool(need)]
         for point, one in context.seen.items()
     }
-    for names, term in _paired(context, needs, {}, ""):
-        table, term = context.home(term)
-        item = conditional(names, context.when(term), "name")
+    for names, terms in _paired(context, needs, {}, ""):
+        table: Path = ()
+        if len(terms) == 1:
+            table, terms[0] = context.home(terms[0])
+        item = conditional(names, context.when(*terms), "name")
         context.document.add(table or ("project",), ("build-deps",), item)
-
-
-def _is_tool(need: Need) -> bool:
-    return all(_TOOLS.fullmatch(name) for name, _ in need.alternatives)
+    for need in (need for one in context.seen.values() for need in one.build_needs):
+        if is_tool(need) and re.search(r"-[\d.]+$", need.names[0]):
+            message = "the choice of compilers; the distro's default one is used"
+            context.document.leave_out(message, need.quote.place)
 
 
 def write_relations(
@@ -42,8 +40,9 @@ def write_relations(
     for relation in dict.fromkeys(need.relation for found in needs.values() for need in found):
         chosen = {point: list(_of(relation, found)) for point, found in needs.items()}
         pinned = siblings if relation in ("depends", "recommends") else {}
-        for names, term in _paired(context, chosen, pinned, table[1]):
-            context.document.add(table, (relation,), conditional(names, context.when(term), "name"))
+        for names, terms in _paired(context, chosen, pinned, table[1]):
+            item = conditional(names, context.when(*terms), "name")
+            context.document.add(table, (relation,), item)
 
 
 def _of(relation: str, needs: list[Need]) -> Iterator[Need]:
@@ -58,7 +57,7 @@ def _of(relation: str, needs: list[Need]) -> Iterator[Need]:
 
 def _paired(
     context: Context, needs: Mapping[Point, Iterable[Need]], siblings: Siblings, owner: str
-) -> Iterator[tuple[dict[str, Any], Term]]:
+) -> Iterator[tuple[dict[str, Any], list[Term]]]:
     seen: dict[Format, dict[str, set[Point]]] = {"deb": {}, "rpm": {}}
     for point, found in needs.items():
         for need in found:
@@ -69,31 +68,29 @@ def _paired(
     for text in dict.fromkeys(text for text in (*debs, *rpms) if text[0] == "@"):
         points = debs.pop(text, set()) | rpms.pop(text, set())
         formats = {format for (format, _), key in siblings.items() if key == text[1:]}
-        yield from (({"name": text}, term) for term in learn(points, _only(among, formats)))
+        yield {"name": text}, learn(points, _only(among, formats))
     for text, points in debs.items():
-        twin = next((one for one in rpms if _stem(one) == _stem(text)), "")
-        terms = learn(points | rpms[twin], among) if twin else []
-        if len(terms) == 1 and not terms[0].targets:
-            del rpms[twin]
-            yield {"name": text} if text == twin else {"deb": text, "rpm": twin}, terms[0]
+        if twin := next((one for one in rpms if _kin(one) == _kin(text)), ""):
+            names = {"name": text} if text == twin else {"deb": text, "rpm": twin}
+            yield names, learn(points | rpms.pop(twin), among)
         else:
-            yield from (({"deb": text}, term) for term in learn(points, _only(among, {"deb"})))
+            yield {"deb": text}, learn(points, _only(among, {"deb"}))
     for text, points in rpms.items():
-        yield from (({"rpm": text}, term) for term in learn(points, _only(among, {"rpm"})))
+        yield {"rpm": text}, learn(points, _only(among, {"rpm"}))
 
 
 def _only(points: Sequence[Point], formats: set[Format]) -> list[Point]:
     return [point for point in points if point.format in formats]
 
 
-def _stem(text: str) -> str:
-    return stem(text.partition(" ")[0])
+def _kin(text: str) -> str:
+    return kin(text.partition(" ")[0])
 
 
 def _spelt(context: Context, need: Need, format: Format, siblings: Siblings) -> str:
     """As a config writes it; empty if it cannot."""
     name, bound = need.alternatives[0]
-    key = siblings.get((format, re.sub(r"\((x86|aarch|arm|riscv)[\w-]*\)$", "", name)))
+    key = siblings.get((format, need.names[0]))
     if key and len(need.alternatives) == 1 and (not bound or bound.operator in ("=", ">=")):
         return f"@{key}"
     texts = []

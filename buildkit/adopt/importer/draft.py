@@ -8,9 +8,10 @@ from buildkit.adopt.importer.context import Context
 from buildkit.adopt.importer.dependencies import write_build_deps
 from buildkit.adopt.importer.options import write_folders, write_options
 from buildkit.adopt.importer.packages import Packages
-from buildkit.adopt.importer.project import write_project, write_tests
+from buildkit.adopt.importer.project import write_project
 from buildkit.adopt.importer.remainder import SUPERSEDED, list_remainder
 from buildkit.adopt.importer.remarks import Remark
+from buildkit.adopt.importer.tests import write_tests
 from buildkit.adopt.legacy.survey import Survey
 from buildkit.errors import UsageError
 from buildkit.system.inputs import CONFIG
@@ -28,14 +29,14 @@ class Draft(NamedTuple):
 def draft(survey: Survey) -> Draft:
     context = Context(survey)
     document = context.document
-    name = write_project(context)
+    names = write_project(context)
     context.write_switches()
     write_options(context)
     write_build_deps(context)
-    write_tests(context)
-    Packages(context, name, write_folders(context)).write()
-    list_remainder(context)
-    history = history_files(context, name, document.tables["project",]["maintainer",])
+    tested = write_tests(context)
+    Packages(context, names, write_folders(context)).write()
+    list_remainder(context, tested)
+    history = history_files(context, names["deb"], document.tables["project",]["maintainer",])
     files = {CONFIG: document.annotated_text(), **history}
     try:
         rendered = as_if_written(survey.inputs.folder, files).committed
@@ -43,5 +44,6 @@ def draft(survey: Survey) -> Draft:
         return Draft(files, document.conflicts, document.left_out, [], fault)
     old = [p for p in survey.inputs.glob("debian/*") if SUPERSEDED.fullmatch(posixpath.basename(p))]
     old += [survey.spec.source.path] if survey.spec else []
-    superseded = [path for path in old if path not in rendered]
+    old += [file.path for file in survey.debian.copied_controls.values()] if survey.debian else []
+    superseded = [path for path in dict.fromkeys(old) if path not in rendered]
     return Draft(files, document.conflicts, document.left_out, superseded, None)

@@ -10,8 +10,9 @@ from buildkit.adopt.importer.conditions import Point, Term, learn, one_or_all
 from buildkit.adopt.importer.context import Context
 from buildkit.adopt.importer.options import Moved
 from buildkit.adopt.legacy.model import Binary, Entry
-from buildkit.adopt.legacy.paths import install_path
+from buildkit.adopt.legacy.paths import below, install_path, relocated
 from buildkit.adopt.legacy.sources import read
+from buildkit.facts.distros import Format
 from buildkit.facts.folders import SYSTEM_FOLDERS
 from buildkit.model.paths import InstallPath
 
@@ -27,6 +28,13 @@ class Files:
         self.extras: dict[str, dict[str, Any]] = {key: {} for key in packages}
         self.too_wide: dict[str, list[InstallPath]] = {key: [] for key in packages}
         self.unshipped: Rules = {}
+        self.macros = {  # for each path that the spec starts with one
+            entry.path: entry.macro
+            for builds in packages.values()
+            for binary in builds.values()
+            for entry in binary.entries
+            if entry.macro
+        }
         for key in packages:
             self._collect(key)
         self._collect_unshipped()
@@ -67,15 +75,22 @@ class Files:
                 for unshipped in filter(lambda one: overlap(one, path), self.unshipped):
                     out = [ps for one, ps in self.excluded[key].items() if covers(one, unshipped)]
                     claimed.setdefault(unshipped, set()).update(points.difference(*out))
-        every = set(self.context.points)
+        # What one build of a format left out, the others did too, if they installed it at all.
         rules = {
-            path: every - claimed.get(path, set())
+            path: self._of_formats(points) - claimed.get(path, set())
             for path, points in self.unshipped.items()
             if points - claimed.get(path, set())
         }
         self.context.document.set(
             ("project",), {"not-installed": self._items(rules, self.context.points)}
         )
+
+    def _of_formats(self, points: set[Point]) -> set[Point]:
+        formats = {point.format for point in points}
+        debian = self.context.survey.debian
+        if debian and not debian.fails_on_unshipped:
+            formats.add("deb")
+        return {point for point in self.context.points if point.format in formats}
 
     # What the packaging lists
 
@@ -137,33 +152,28 @@ class Files:
         if lenient and survey.spec:
             debs = {point for point in self.context.points if point.format == "deb"}
             rules = [rule for own in self.files.values() for rule in own.items()]
-            in_deb = [path for path, points in rules if points & debs]
-            usual = next(point for point in self.context.points if point.format == "rpm")
+            plain = self.context.points[0].on
             for path, points in rules:
-                if usual in points and not any(overlap(path, other) for other in in_deb):
-                    self.unshipped.setdefault(path, set()).update(debs)
+                shipping = set().union(*(seen for other, seen in rules if overlap(path, other)))
+                lacking = {point for point in debs - shipping if point.on == plain}
+                if lacking and any(point.on == plain for point in points):
+                    self.unshipped.setdefault(path, set()).update(lacking)
 
     def _relocated(self, path: InstallPath, point: Point) -> InstallPath:
         """From a side's own place of a moved folder to the config's one."""
-        for name, places in self.moved.items():
-            own, chosen = places[point.format], next(iter(places.values()))
-            # A folder of the distro holds other files too, unless meson's name for it is its own.
-            is_inside = (
-                path.folder == name
-                if own == InstallPath(name)
-                else not own.is_system_folder and covers(own, path)
-            )
-            if own != chosen and is_inside:
-                return chosen.join(_below(own, path) or "*")
-        return path
+        sides = self.context.survey.sides
+        return relocated(path, sides[point.format].folders, next(iter(sides.values())).folders)
 
     def _text(self, path: InstallPath) -> str:
         """In a config, the name of a moved folder means its new place."""
+        if macro := self.macros.get(path):
+            folder = install_path(self.context.survey.macros[macro])
+            return self.context.with_macros(f"%{{{macro}}}/{below(folder, path)}".rstrip("/"))
         text = str(path)
         for name, places in self.moved.items():
             chosen = next(iter(places.values()))
             if not chosen.is_system_folder and covers(chosen, path):
-                text = str(InstallPath(name, _below(chosen, path)))
+                text = str(InstallPath(name, below(chosen, path)))
                 break
             if path.folder == name and chosen != InstallPath(name):
                 text = path.on(NEUTRAL._replace(lib="lib/*"))
@@ -216,19 +226,21 @@ class Files:
                     found.setdefault(path, set()).update(seen & points)
             return found
 
-        for glob, members, excluded in folds(list(rules), rivals, complete=False):
+        for glob, members, excluded in folds(
+            [p for p in rules if p not in self.macros], rivals, complete=False
+        ):
             beside = rivals(members)
             self.excluded[key] |= {path: beside[path] for path in excluded}
             rules[glob] = set().union(*map(rules.pop, members))
 
     def _items(self, rules: Rules, among: Sequence[Point]) -> list[Any]:
-        by_term: dict[Term, list[str]] = {Term(): []}
+        by_terms: dict[tuple[Term, ...], list[str]] = {(Term(),): []}
         for path, points in rules.items():
-            for term in learn(points, among):
-                by_term.setdefault(term, []).append(self._text(path))
-        return by_term.pop(Term()) + [
-            {"path": one_or_all(paths), "when": self.context.when(term)}
-            for term, paths in by_term.items()
+            by_terms.setdefault(tuple(learn(points, among)), []).append(self._text(path))
+        return by_terms.pop((Term(),)) + [
+            {"path": one_or_all(paths), "when": self.context.when(*terms)}
+            for terms, paths in by_terms.items()
+            if terms
         ]
 
     def mark_one_sided(self, key: str) -> None:
@@ -239,6 +251,7 @@ class Files:
                 finding
                 for finding in self.context.findings("one-sided-file")
                 if finding.subject in subjects and finding.subject.startswith(format)
+                if self._is_lacking(key, subjects[finding.subject], format)
             ]
             if found:
                 paths = (subjects[finding.subject] for finding in found)
@@ -246,6 +259,19 @@ class Files:
                 message = f"on some or all architectures only the {format} shipped {files}"
                 message += "; without a `when`, both now do"
                 self.context.document.mark(("packages", key), ("files",), message, found[0].places)
+
+    def _is_lacking(self, key: str, path: InstallPath, format: Format) -> bool:
+        """In the other format's package, and not just because that is not built."""
+        builds = self.packages[key].items()
+        arches = {
+            p.arch for p, b in builds if p.format == format for e in b.entries if e.path == path
+        }
+        return any(
+            point.format != format
+            and point.arch in arches
+            and not any(overlap(path, entry.path) for entry in binary.entries)
+            for point, binary in builds
+        )
 
 
 def _is_empty(folder: Entry, binary: Binary) -> bool:
@@ -267,7 +293,3 @@ def _past_system_folders(path: InstallPath) -> InstallPath:
         if inner and str(folder) != "{datadir}":
             return max(inner, key=lambda one: one.rest.count("/")).join("*")
     return path
-
-
-def _below(folder: InstallPath, path: InstallPath) -> str:
-    return path.on(NEUTRAL).removeprefix(folder.on(NEUTRAL)).lstrip("/")

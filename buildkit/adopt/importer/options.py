@@ -1,12 +1,15 @@
 """meson's options and folders."""
 
+import re
 from typing import Any
 
 from buildkit.adopt.document import Path
 from buildkit.adopt.importer.conditions import Point, Term, conditional, learn
 from buildkit.adopt.importer.context import Context
+from buildkit.adopt.legacy.macros import REFERENCE
 from buildkit.adopt.legacy.meson_call import PACKAGED
 from buildkit.adopt.legacy.model import SIDES
+from buildkit.adopt.legacy.sandbox import COPY
 from buildkit.buildsystems.meson import options as meson
 from buildkit.facts.distros import Format
 from buildkit.facts.folders import MOVABLE_FOLDERS
@@ -36,16 +39,17 @@ def write_options(context: Context) -> None:
             if problem := _problem(context, name, point):
                 place = context.survey.sides[point.format].place_of_option(name)
                 context.document.leave_out(problem, place)
-            else:
-                value = values[point].get(name)
-                value = value.replace("lib32", "lib") if isinstance(value, str) else value
-                by_value.setdefault(value, []).append(point)
-        if by_value and name not in meson.OPTIMISATION_OPTIONS | meson.FIXED_OPTIONS:
+            value = project.defaults().get(name) if problem else values[point].get(name)
+            if isinstance(value, str):
+                value = context.with_macros(value.replace("lib32", "lib"))
+            by_value.setdefault(value, []).append(point)
+        _unite_macros(context, by_value)
+        if project.knows(name) and name not in meson.OPTIMISATION_OPTIONS | meson.FIXED_OPTIONS:
             homes[name] = _write_option(context, name, by_value)
     for finding in context.findings(*_OUTCOMES):
         switch, _, name = finding.subject.partition(":")
         name = finding.subject if finding.code == "option-differs" else name
-        if name in homes:
+        if name in homes and (finding.code != "option-differs" or _is_disputed(context, name)):
             home = homes[name]
             if "switch" in finding.code and switch in context.switches:
                 home = context.table_of(switch), ("options", name)
@@ -55,8 +59,28 @@ def write_options(context: Context) -> None:
             if name not in side.usual.setup.options:
                 message = f"meson's default for {name}, which the rendered files set to {value}"
                 context.document.leave_out(message, side.place_of_option(name))
+    for side in context.survey.sides.values():
+        for place in side.computed.commands():
+            context.document.leave_out("commands whose output was taken as it is here", place)
     for finding in context.findings("dead-macro", "undefined-macro"):
         context.document.leave_out(finding.message, *finding.places)
+
+
+def _unite_macros(context: Context, by_value: dict[OptionValue | None, list[Point]]) -> None:
+    """A value with a macro also serves where the old files spelt out what that stands for."""
+    for value in [value for value in by_value if isinstance(value, str)]:
+        plain = value
+        for name, text in context.survey.macros.items():
+            plain = plain.replace(f"{{{name}}}", text)
+        if plain != value:
+            by_value[value] += by_value.pop(plain, [])
+
+
+def _is_disputed(context: Context, name: str) -> bool:
+    """Whether both sides choose a value, and for no reason that lies in the distro."""
+    given = [side.usual.setup.options.get(name) for side in context.survey.sides.values()]
+    about_distro = re.search("tizen|ubuntu|debian|platform|distro", f"{name} {given}")
+    return None not in given and len({*given}) > 1 and not about_distro
 
 
 def _problem(context: Context, name: str, point: Point) -> str:
@@ -64,11 +88,14 @@ def _problem(context: Context, name: str, point: Point) -> str:
     if text is None:
         return ""
     if name in meson.OPTIMISATION_OPTIONS | meson.FIXED_OPTIONS:
-        return f"-D{name}={text}, which the rendered files decide" * (text != PACKAGED.get(name))
+        is_usual = text == PACKAGED.get(name)
+        return "" if is_usual else f"-D{name}={text}, which the rendered files decide"
     if not project.knows(name):
         return f"-D{name}, which meson does not declare"
-    if "%{" in text:
-        return f"-D{name}={text}, whose macro only the distro defines"
+    if COPY in text or context.survey.sides[point.format].computed.option(name, text):
+        return f"-D{name}, whose value each build computed anew"
+    if any(macro not in context.survey.macros for macro in REFERENCE.findall(text)):
+        return f"-D{name}={text}, whose macro is not defined"
     return "" if project.takes(name, text) else f"-D{name}={text}, which meson does not take"
 
 
@@ -76,21 +103,20 @@ def _write_option(
     context: Context, name: str, by_value: dict[OptionValue | None, list[Point]]
 ) -> tuple[Path, Path]:
     """One value for all, and an exception for each other. Returns where the last one went."""
-    kept = {point for points in by_value.values() for point in points}
-    among = [point for point in context.points if point in kept]
     base = None if None in by_value else next(iter(by_value))
     exceptions = [
         (value, term)
         for value, points in by_value.items()
         if value != base
-        for term in learn(set(points), among)
+        for term in learn(set(points), context.points)
     ]
     if feature := _followed(context, name, base, exceptions):
         context.document.add(("features", feature), ("option",), name)
         return ("features", feature), ("option",)
     settings: dict[tuple[Path, Path], list[Any]] = {}
     # Where some build does without it, the value is meson's default and goes without saying.
-    if base is not None and all(name in context.seen[p].setup.options for p in by_value[base]):
+    always_given = all(_is_given(context, name, point) for point in by_value.get(base, ()))
+    if base is not None and (always_given or base != context.survey.meson.defaults().get(name)):
         settings[_COMMON, (name,)] = [{"value": base}]
     for value, term in exceptions:
         table, term = context.home(term)
@@ -102,6 +128,10 @@ def _write_option(
         single = conditional(items[0], {}, "value")
         context.document.tables.setdefault(table, {})[key] = items if items[1:] else single
     return [(_COMMON, ()), *settings][-1]
+
+
+def _is_given(context: Context, name: str, point: Point) -> bool:
+    return name in context.seen[point].setup.options and not _problem(context, name, point)
 
 
 def _followed(
@@ -119,7 +149,7 @@ def _followed(
         return ""
     feature, on = term.switches[0]
     follows = ((base, value) if on else (value, base)) in ((False, True), ("disabled", "enabled"))
-    return feature * (follows and feature not in context.profiles)
+    return feature if follows and feature not in context.profiles else ""
 
 
 def write_folders(context: Context) -> Moved:
@@ -127,7 +157,7 @@ def write_folders(context: Context) -> Moved:
     project, sides = context.survey.meson, context.survey.sides
     moved: Moved = {}
     for name in sorted(MOVABLE_FOLDERS):
-        paths = {f: project.folder_of(name, side.usual.setup) for f, side in sides.items()}
+        paths = {format: side.folders[name] for format, side in sides.items()}
         chosen = next(iter(paths.values()))
         if {*paths.values()} == {InstallPath(name)}:
             continue

@@ -3,8 +3,7 @@
 import re
 from collections.abc import Mapping
 
-from buildkit.adopt.audit.findings import listing
-from buildkit.adopt.importer.conditions import Term, learn
+from buildkit.adopt.importer.conditions import learn
 from buildkit.adopt.importer.context import Context
 from buildkit.adopt.importer.dependencies import write_relations
 from buildkit.adopt.importer.files import Builds, Files
@@ -14,13 +13,12 @@ from buildkit.adopt.legacy.model import Binary
 from buildkit.adopt.legacy.pairing import Names, pair_packages
 from buildkit.facts.distros import Format
 from buildkit.model.project import Role
-from buildkit.render.escape import toml
 from buildkit.resolve.roles import ROLES, default_names
 
 
 class Packages:
-    def __init__(self, context: Context, project: str, moved: Moved) -> None:
-        self.context, self.project = context, project
+    def __init__(self, context: Context, sources: Names, moved: Moved) -> None:
+        self.context, self.sources = context, sources
         self.names: dict[str, Names] = {}
         self.builds: dict[str, Builds] = {}
         for names in pair_packages(context.survey.sides):
@@ -53,7 +51,10 @@ class Packages:
 
     def _key(self, names: Names, builds: Builds) -> str:
         name = min(names.values(), key=len).lower()
-        key = re.sub(rf"^(lib)?{re.escape(self.project.removeprefix('lib'))}[\d.]*(-|$)", "", name)
+        stems = "|".join(
+            re.escape(one.removeprefix("lib")) for one in sorted(self.sources.values())
+        )
+        key = re.sub(rf"^(lib)?({stems})[\d.]*(-|$)", "", name)
         key = re.sub(r"\bdevel\b", "dev", key)
         key = key or ("main" if any(binary.entries for binary in builds.values()) else "meta")
         while key in self.names:
@@ -81,7 +82,7 @@ class Packages:
         number = re.search(r"\d+$", names.get("deb", "")) if role == "runtime" else None
         versioned = any(".so." in path.rest for path in self.files.files[key])
         soversion = number[0] if number and versioned else ""
-        defaults = default_names(self.project, key, role, soversion)
+        defaults = {f: default_names(n, key, role, soversion)[f] for f, n in self.sources.items()}
         unusual = {format: name for format, name in names.items() if name != defaults[format]}
         independent = all(binary.arch_independent for binary in binaries)
         section = binaries[0].section if "deb" in names else ""
@@ -109,24 +110,8 @@ class Packages:
 
     def _write_condition(self, key: str) -> None:
         among = [point for point in self.context.points if point.format in self.names[key]]
-        terms = learn(self.builds[key], among)
-        if terms[1:]:  # what they all have in common
-            first, *others = terms
-            switches = tuple(
-                one for one in first.switches if all(one in t.switches for t in others)
-            )
-            arches = all(term.arches == first.arches for term in others)
-            common = Term(arches=first.arches * arches, switches=switches)
-            kept = common if common != Term() or any(t.targets for t in terms) else first
-        else:
-            kept = terms[0]
-        self.context.document.set(("packages", key), {"when": self.context.when(kept)})
-        if terms[1:]:
-            cases = " or ".join(toml(self.context.when(term)) for term in terms)
-            message = f"it was built when {cases}, which one `when` cannot say; "
-            message += "check this one" if self.context.when(kept) else "now it always is"
-            places = (binary.quote.place for binary in self._usual(key).values())
-            self.context.document.mark(("packages", key), ("when",), message, places)
+        when = self.context.when(*learn(self.builds[key], among))
+        self.context.document.set(("packages", key), {"when": when})
 
     def _drop_implied_dependency(self, key: str) -> None:
         needed = [one for one, role in self.roles.items() if role in ROLES[self.roles[key]].needs]
@@ -141,14 +126,6 @@ class Packages:
     def _mark_conflicts(self, siblings: Mapping[tuple[Format, str], str]) -> None:
         document = self.context.document
         for key, names in self.names.items():
-            if len(names) < len(self.context.survey.sides):
-                (format, binary), *_ = self._usual(key).items()
-                document.mark(
-                    ("packages", key),
-                    ("formats",),
-                    f"only a{'n' * (format == 'rpm')} {format}",
-                    [binary.quote.place],
-                )
             if self.roles[key] == "meta" and "deb" in names:
                 rules = self.context.survey.sides["deb"].source
                 if place := rules.search(
@@ -167,17 +144,11 @@ class Packages:
                     outcome = "now only where it is built" if known else "it is kept as written"
                     self.context.mark(("packages", key), ("depends",), finding, outcome)
                     break
-        worded = [
-            key
-            for key in self.names
-            if len({(b.summary, *b.description.split()) for b in self._usual(key).values()}) > 1
-        ]
-        if worded:
-            message = (
-                f"the formats describe {listing(worded, 4)} in other words; the debs' are used"
-            )
-            places = (binary.quote.place for binary in self._usual(worded[0]).values())
-            document.mark(("packages", worded[0]), ("summary",), message, places)
+        for key in self.names:
+            binaries = self._usual(key)
+            if len({(b.summary, *b.description.split()) for b in binaries.values()}) > 1:
+                message = "the spec's descriptions, where the debs' differ"
+                document.leave_out(message, binaries["rpm"].quote.place)
         loose = [
             need.quote.place
             for key in self.names

@@ -1,18 +1,20 @@
-"""The [project], [meson] and [tests] tables."""
+"""The [project] and [meson] tables."""
 
 import posixpath
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 from buildkit.adopt.audit.versions import meson_minimums, project_versions
 from buildkit.adopt.drafting import NO_ADDRESS, NO_LICENSE, NO_VERSION, package_name
 from buildkit.adopt.importer.context import Context
 from buildkit.adopt.legacy.history import deb_history, rpm_history
 from buildkit.adopt.legacy.model import SIDES
+from buildkit.adopt.legacy.scenarios import USUAL
 from buildkit.adopt.legacy.sources import MACRO, Place
 from buildkit.adopt.legacy.spec import UNKNOWN
 from buildkit.facts.distros import Format
-from buildkit.model.versions import as_package_version
+from buildkit.model.versions import Version, as_package_version
+from buildkit.roots.host import sorts_below
 
 _TABLE = ("project",)
 _PLACEHOLDERS = {
@@ -30,15 +32,18 @@ _FIELDS: dict[str, dict[Format, str]] = {
 }
 
 
-def write_project(context: Context) -> str:
-    """Returns the project's name."""
+def write_project(context: Context) -> dict[Format, str]:
+    """Returns the project's name in each format."""
     survey, document = context.survey, context.document
     said = {key: _said(context, fields) for key, fields in _FIELDS.items()}
     said |= _release(context)
     first = {key: next((text for text, _ in values.values()), "") for key, values in said.items()}
     name = package_name(first["name"])
     versions = project_versions(survey)
-    version = max(versions, key=lambda one: one.numbers).version if versions else ""
+    version = _highest(as_package_version(one.version) for one in versions)
+    rpm_name = said.pop("name").get("rpm", (name,))[0]
+    # rpm's first release is often 0, which Debian does not allow. 1 sorts above it in both.
+    revision = _highest(text for text, _ in said["revision"].values() if text != "0") or "1"
     binaries = list(context.seen[context.points[0]].binaries.values())
     authors = [record.author for record in rpm_history(survey.spec.source)] if survey.spec else []
     contacts = (
@@ -46,18 +51,19 @@ def write_project(context: Context) -> str:
     )
     values = {
         "name": name,
-        "version": as_package_version(version),
-        "revision": first["revision"] * (first["revision"] != "1"),
+        "rpm-name": rpm_name if rpm_name != name else "",
+        "version": version,
+        "revision": revision if revision != "1" else "",
         "epoch": int(first["epoch"] or 0) or None,
         "summary": binaries[0].summary if binaries else name,
         "license": first["license"] or " AND ".join(survey.meson.declared.get("license", ())),
         "license-file": _license_file(context),
         "maintainer": next(contacts, ""),
-        "homepage": first["homepage"] * bool(re.fullmatch(r"\w+://\S+", first["homepage"])),
-        "source": survey.meson.folder * (survey.meson.folder != "."),
-        "section": first["section"].rpartition("/")[2] * (first["section"] != "libs"),
+        "homepage": first["homepage"] if re.fullmatch(r"\w+://\S+", first["homepage"]) else "",
+        "source": survey.meson.folder if survey.meson.folder != "." else "",
+        "section": first["section"].rpartition("/")[2] if first["section"] != "libs" else "",
         "debug-packages": None if _debug_packages(context) else False,
-        "unmanaged": _unmanaged(context, name),
+        "unmanaged": _unmanaged(context, rpm_name),
     }
     document.set(
         _TABLE, {key: value or _PLACEHOLDERS.get(key, value) for key, value in values.items()}
@@ -69,22 +75,44 @@ def write_project(context: Context) -> str:
         if len({text for text, _ in stated.values()}) > 1:
             both = " and ".join(f"{text} in {SIDES[side]}" for side, (text, _) in stated.items())
             places = (place for _, place in stated.values())
-            document.mark(_TABLE, (key,), f"the {key} is {both}; the first is used", places)
-    for finding in context.findings("version", "padded-version"):
+            used = "highest" if key in ("revision", "epoch") else "first"
+            document.mark(_TABLE, (key,), f"the {key} is {both}; the {used} is used", places)
+    for finding in context.findings("version"):
         context.mark(_TABLE, ("version",), finding, "the highest is used")
+    for finding in context.findings("license"):
+        context.mark(_TABLE, ("license",), finding, f"{values['license']} is used")
+    if context.findings("padded-version"):
+        document.comment(_TABLE, ("version",), "Without its last 0, this would be a downgrade.")
+    _mark_downgrade(context, Version(version or NO_VERSION, revision, int(first["epoch"] or 0)))
     if minimums := meson_minimums(survey):
         document.set(
             ("meson",), {"version": f">= {max(minimums, key=lambda m: m.numbers).version}"}
         )
     for finding in context.findings("meson-version", "newer-meson"):
         context.mark(("meson",), ("version",), finding, "the highest is used")
-    return name
+    return {"deb": name, "rpm": rpm_name}
+
+
+def _highest(versions: Iterable[str]) -> str:
+    highest = ""
+    for version in filter(None, versions):
+        if not highest or sorts_below(Version(highest).upstream, Version(version).upstream):
+            highest = version
+    return highest
+
+
+def _mark_downgrade(context: Context, version: Version) -> None:
+    debian = context.survey.debian
+    for top in deb_history(debian.changelog)[:1] if debian else ():
+        if sorts_below(version.full, top.version):
+            message = f"{version.full} would be a downgrade from {top.version}; raise the version "
+            context.document.mark(_TABLE, ("version",), message + "or the epoch", [top.place])
 
 
 def _said(context: Context, fields: Mapping[Format, str]) -> dict[Format, tuple[str, Place]]:
     survey = context.survey
     files = {
-        "deb": survey.debian and survey.debian.control,
+        "deb": survey.debian and survey.debian.in_force[USUAL["deb"].target],
         "rpm": survey.spec and survey.spec.source,
     }
     return {
@@ -108,7 +136,7 @@ def _release(context: Context) -> dict[str, dict[Format, tuple[str, Place]]]:
         if epoch or epochs:
             rpm = epochs.get("rpm", ("0", top.place))
             sides: list[tuple[Format, tuple[str, Place]]] = [("deb", (epoch or "0", top.place))]
-            sides += [("rpm", rpm)] * bool(context.survey.spec)
+            sides += [("rpm", rpm)] if context.survey.spec else []
             # A lower epoch would make the next version a downgrade.
             epochs = dict(sorted(sides, key=lambda side: -int(side[1][0])))
     return {"revision": revisions, "epoch": epochs}
@@ -145,7 +173,7 @@ def _debug_packages(context: Context) -> bool:
 def _unmanaged(context: Context, name: str) -> list[str]:
     """Files that say more than a config can."""
     inputs, spec = context.survey.inputs, context.survey.spec
-    kept = ["debian/copyright"] * bool(context.survey.debian and inputs.text("debian/copyright"))
+    kept = ["debian/copyright"] if context.survey.debian and inputs.text("debian/copyright") else []
     for path in (
         inputs.glob(posixpath.join(posixpath.dirname(spec.source.path), "*.manifest"))
         if spec
@@ -161,27 +189,3 @@ def _unmanaged(context: Context, name: str) -> list[str]:
         else:
             context.document.leave_out("a second Smack manifest", Place(path))
     return kept
-
-
-def write_tests(context: Context) -> None:
-    """buildkit runs meson's tests in every build of both formats."""
-    survey, running = context.survey, {}
-    for format, side in survey.sides.items():
-        place = side.source.search(r"meson[ _]test|ninja\b.*\stest\b|^\s+dh_auto_test")
-        by_default = format == "deb" and not side.source.search("^override_dh_auto_test")
-        running[format] = place or (Place(side.source.path) if by_default else None)
-        for factor in re.findall(
-            r"meson[ _]test.*\s(?:-t|--timeout-multiplier)[ =]?(\d+\.?\d*)", side.source.text
-        ):
-            context.document.set(("tests",), {"timeout-multiplier": float(factor) or None})
-    if not any(running.values()):
-        context.document.set(("tests",), {"enabled": False})
-    elif not all(running.values()):
-        format, place = next(item for item in running.items() if item[1])
-        assert place
-        message = f"only {SIDES[format]} runs meson's tests; now both do"
-        context.document.mark(("tests",), (), message, [place])
-    elif (spec := survey.spec) and not spec.unconditional(r"meson[ _]test|ninja\b.*\stest\b"):
-        places = (place for place in running.values() if place)
-        message = "the spec runs meson's tests only under a condition; now it always does"
-        context.document.mark(("tests",), (), message, places)

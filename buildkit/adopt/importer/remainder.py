@@ -2,11 +2,11 @@
 
 import posixpath
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from buildkit.adopt.importer.context import Context
 from buildkit.adopt.legacy import debian, spec
-from buildkit.adopt.legacy.sources import Place, Source
+from buildkit.adopt.legacy.sources import Place, Source, gives
 from buildkit.adopt.legacy.switches import DEFINITION
 
 # Steps that the rendered files take too.
@@ -14,6 +14,7 @@ _USUAL_STEP = re.compile(
     r"[@-]?((DESTDIR|LC_ALL)=\S+\s+)*(%\{?)?(__)?(meson|ninja)(_build|_install|_test)?\}?"
     r"(\s[^;&|]*)?"
     r"|(mkdir -p|rm -rf|cd) \S*(?i:build|obj)\S*|%(auto)?setup\b.*|%ldconfig_scriptlets.*|true|:"
+    r"|@?echo\b[^;&|>]*"
     r"|dh \$@((?!--with[ =]).)*|dh_auto_(configure|install)\b.*"
     r"|dh_(auto_\w+|clean( \$@)?|missing.*)"
     r"|dh_install( --(sourcedir=debian/tmp|\w+-missing))*|dh_strip --no-automatic-dbgsym"
@@ -35,10 +36,11 @@ SUPERSEDED = re.compile(
 _READ = re.compile(rf"{SUPERSEDED.pattern}|changelog|control|copyright|rules")
 
 
-def list_remainder(context: Context) -> None:
+def list_remainder(context: Context, tested: Collection[str]) -> None:
+    """`tested` are the commands that became tests, as they were run."""
     survey, leave_out = context.survey, context.document.leave_out
     if survey.spec:
-        for what, number in _of_spec(survey.spec.source):
+        for what, number in _of_spec(survey.spec.source, tested):
             leave_out(what, Place(survey.spec.source.path, number))
         for number, line in survey.spec.source.lines.items():
             if survey.spec.template_field.search(line):
@@ -46,11 +48,15 @@ def list_remainder(context: Context) -> None:
         if not survey.spec.is_for_tizen:
             leave_out("the spec's distro, since the rpm target of a config is Tizen")
     if survey.debian:
-        for file, read in ((survey.debian.source, _of_rules), (survey.debian.control, _of_control)):
-            for what, number in read(file):
-                leave_out(what, Place(file.path, number))
+        rules, controls = survey.debian.source, survey.debian.in_force.values()
+        for what, number in _of_rules(rules, tested):
+            leave_out(what, Place(rules.path, number))
+        for control in controls:
+            for what, number in _of_control(control):
+                leave_out(what, Place(control.path, number))
         for path in survey.inputs.glob("debian/*"):
             is_file = (survey.inputs.folder / path).is_file()
+            is_file = is_file and path not in (control.path for control in controls)
             if is_file and not _READ.fullmatch(posixpath.basename(path)):
                 leave_out("files that stay, and act on the debs only", Place(path))
     for side in survey.sides.values():
@@ -59,7 +65,11 @@ def list_remainder(context: Context) -> None:
             leave_out(message, side.source.find(r"%\{error|\$\(error"))
 
 
-def _of_spec(source: Source) -> Iterator[tuple[str, int]]:
+def _is_carried(command: str, tested: Collection[str]) -> bool:
+    return bool(_USUAL_STEP.fullmatch(command)) or any(gives(command, one) for one in tested)
+
+
+def _of_spec(source: Source, tested: Collection[str]) -> Iterator[tuple[str, int]]:
     section = "package"
     for number, _, line in source.statements():
         line = line.strip()
@@ -88,14 +98,11 @@ def _of_spec(source: Source) -> Iterator[tuple[str, int]]:
         elif section == "files":
             if mark := _FILE_MARKS.search(line):
                 yield f"{mark[0].rstrip('(')} in %files", number
-            macro = re.search(r"(?:^|\s)%\{(\w+)\}", line)
-            if macro and macro[1] != "name" and not spec.is_known(macro[1], source):
-                yield f"files below %{{{macro[1]}}}, which only the distro defines", number
-        elif not _USUAL_STEP.fullmatch(line):
+        elif not _is_carried(line, tested):
             yield f"commands in %{section}", number
 
 
-def _of_rules(source: Source) -> Iterator[tuple[str, int]]:
+def _of_rules(source: Source, tested: Collection[str]) -> Iterator[tuple[str, int]]:
     target = ""
     for number, _, line in source.statements():
         if assignment := re.match(r"\s*export\s+(\w+)", line):
@@ -103,9 +110,9 @@ def _of_rules(source: Source) -> Iterator[tuple[str, int]]:
             if not used and not re.match(
                 "DEB_(HOST|BUILD)_(ARCH|MULTIARCH)|DH_VERBOSE", assignment[1]
             ):
-                yield "variables that debian/rules exports", number
+                yield "variables that debian/rules exports, which only the tests still get", number
         elif line.startswith("\t") and target:
-            if not _USUAL_STEP.fullmatch(line.strip()):
+            if not _is_carried(line.strip(), tested) and not line.rstrip().endswith("n/control"):
                 yield f"commands in {target}", number
         elif rule := re.match(r"([^\s:=]+)[^:=]*:(?!:?=)", line):
             target = "the rule that calls dh" if rule[1] == "%" else rule[1]

@@ -24,7 +24,7 @@ class Remark(NamedTuple):
         for place in self.places:
             lines.setdefault(place.file, set()).add(place.line)
         places = " ".join(f"{file}:{_ranges(numbers)}" for file, numbers in lines.items())
-        return self.message + f" [{places}]" * bool(places)
+        return f"{self.message} [{places}]" if places else self.message
 
 
 class AnnotatedDocument(Document):
@@ -34,8 +34,10 @@ class AnnotatedDocument(Document):
         self._left_out: dict[str, dict[Place, None]] = {}
 
     def mark(self, table: Path, key: Path, message: str, places: Iterable[Place]) -> None:
-        self.conflicts.append(Remark(message, tuple(places), ".".join((*table, *key))))
-        self.comment(table, key, f"{_MARK}: {self.conflicts[-1]}")
+        remark = Remark(message, tuple(places), ".".join((*table, *key)))
+        if remark not in self.conflicts:
+            self.conflicts.append(remark)
+            self.comment(table, key, f"{_MARK}: {remark}")
 
     def leave_out(self, message: str, *places: Place) -> None:
         self._left_out.setdefault(message, {}).update(dict.fromkeys(places))
@@ -46,9 +48,8 @@ class AnnotatedDocument(Document):
 
     def annotated_text(self) -> str:
         listed = [f"- {remark}" for remark in self.left_out]
-        return self.text(
-            [_HEADER] * bool(self.conflicts), listed and ["Not carried over:", *listed]
-        )
+        above = [_HEADER] if self.conflicts else []
+        return self.text(above, listed and ["Not carried over:", *listed])
 
 
 def _ranges(numbers: set[int]) -> str:

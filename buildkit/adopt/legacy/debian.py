@@ -6,9 +6,15 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
+from buildkit.adopt.legacy.checks import (
+    BUILD_VARIABLES,
+    checks_of_recipe,
+    statements,
+)
 from buildkit.adopt.legacy.meson_call import read_setup
 from buildkit.adopt.legacy.model import (
     Binary,
+    Check,
     Entry,
     EntryKind,
     Evaluation,
@@ -19,11 +25,12 @@ from buildkit.adopt.legacy.model import (
     Switch,
 )
 from buildkit.adopt.legacy.paths import expand_braces, install_path
-from buildkit.adopt.legacy.sandbox import OWN, Call, Sandbox
-from buildkit.adopt.legacy.sources import Quote, Source, read
+from buildkit.adopt.legacy.sandbox import OWN, Call, Ran, Sandbox
+from buildkit.adopt.legacy.sources import Quote, Source, gives, read
 from buildkit.adopt.legacy.switches import debian_switches
 from buildkit.errors import UsageError
 from buildkit.facts.arches import ARCHES
+from buildkit.facts.distros import DISTROS
 from buildkit.model.conditions import Bound
 from buildkit.model.paths import InstallPath
 from buildkit.render import changelog
@@ -52,7 +59,18 @@ OWN_VERSION = "0OWN"  # what control.pl puts for a substitution variable
 _TARGETS = """execute_before_dh_auto_configure override_dh_auto_configure
     override_dh_auto_configure-arch execute_after_dh_auto_configure override_dh_auto_build
     override_dh_install execute_after_dh_install build"""
-_MAKE = '/usr/bin/make --silent --keep-going -f debian/rules SHELL=/bin/bash "$@" >/dev/null'
+_MAKE = "/usr/bin/make --silent --keep-going -f debian/rules SHELL=/bin/bash"
+# dpkg-buildpackage cleans first, which is when rules put another control file in place.
+_CLEAN = f"""printf %s "$1" >debian/control
+    {_MAKE} debian/control clean {{execute_before,override,execute_after}}_dh_{{auto_,}}clean \\
+        {{execute_before,override}}_dh_{{testdir,auto_configure}} >/dev/null
+    cat debian/control"""
+# The recipes that may test are only printed, each group after a line of its own.
+_RECIPES = f"""{_MAKE} --dry-run --eval='.part%:;@:PART' --eval='override_dh_auto_test: .env' \\
+    --eval='.env:;@+/usr/bin/env -0 >/tmp/exported' \\
+    .part1 override_dh_auto_build{{,-arch}} execute_after_dh_auto_build .part2 build build-arch \\
+    .part3 {{execute_before,override,execute_after}}_dh_auto_test{{,-arch,-indep}} 2>/dev/null
+    echo :PART; /usr/bin/env -0; echo :PART; cat /tmp/exported"""
 _CLAUSE = re.compile(r"(\S+)(?: \((\S+) (\S+)\))?")
 
 Control = dict[str, Any]  # see control.pl
@@ -66,8 +84,20 @@ class Debian:
             raise UsageError("debian/control is missing")
         self.inputs, self.source, self.control = inputs, source, control
         self.changelog = read(inputs, changelog.PATH)
-        self.switches = debian_switches(source, control, other_switches)
-        self.names = re.findall(r"^package:\s*(\S+)", control.text, re.MULTILINE | re.IGNORECASE)
+        others = (read(inputs, path) for path in inputs.glob("debian/*control?*"))
+        self._controls = [control, *filter(None, others)]
+        self.in_force: dict[str, Source] = {}  # for each target, the control file that is used
+        self.switches = debian_switches(source, self._controls, other_switches)
+
+    @property
+    def names(self) -> list[str]:
+        """The packages of each control file that counts."""
+        text = "\n".join(file.text for file in (self.control, *self.in_force.values()))
+        return list(dict.fromkeys(re.findall(r"(?im)^package:\s*(\S+)", text)))
+
+    @property
+    def copied_controls(self) -> dict[str, Source]:
+        return {name: file for name, file in self.in_force.items() if file is not self.control}
 
     @property
     def texts(self) -> dict[str, str]:
@@ -80,37 +110,77 @@ class Debian:
         return bool(modern or self.source.search("--fail-missing"))
 
     def read_control(self, sandbox: Sandbox, scenarios: Sequence[Scenario]) -> list[Control]:
-        """For all scenarios at once, since perl is slow to start."""
+        """For all scenarios of one target at once, since perl is slow to start."""
+        file = self.in_force[scenarios[0].target] = self._after_cleaning(sandbox, scenarios[0])
         wanted = [(ARCHES[one.arch].deb, self._words(one, "profile")) for one in scenarios]
-        ran = sandbox.run(f"perl {OWN}/control.pl", input=json.dumps(wanted))
+        script = f'printf %s "$1" >debian/control && perl {OWN}/control.pl'
+        ran = sandbox.run(script, file.text, input=json.dumps(wanted))
         if ran.failed:
-            raise UsageError("dpkg cannot read debian/control", detail=ran.errors)
+            raise UsageError(f"dpkg cannot read {file.path}", detail=ran.errors)
         controls: list[Control] = json.loads(ran.output)
         return controls
 
-    def evaluate(self, sandbox: Sandbox, scenario: Scenario, control: Control) -> Evaluation:
+    def _after_cleaning(self, sandbox: Sandbox, scenario: Scenario) -> Source:
+        if not self.source.search(r"\bcontrol\b"):
+            return self.control
+        text = self._run(sandbox, scenario, {}, _CLEAN, self.control.text).output
+        text = text.removeprefix("\ufeff") or self.control.text
+        known = (file for file in self._controls if file.text.split() == text.split())
+        return next(known, Source(self.control.path, text))
+
+    def _run(
+        self, sandbox: Sandbox, scenario: Scenario, variables: Mapping[str, str], *script: str
+    ) -> Ran:
         profiles = self._words(scenario, "profile")
         # Debian's own profiles always come with the build option of that name.
         options = self._words(scenario, "build option") + [p for p in profiles if "." not in p]
-        env = {**control["variables"], "DEB_VENDOR": scenario.distro.title()}
+        env = {**variables, "DEB_VENDOR": scenario.distro.title()}
         env |= {"DEB_BUILD_PROFILES": " ".join(profiles), "DEB_BUILD_OPTIONS": " ".join(options)}
         for switch in map(self.switches.__getitem__, sorted(scenario.flipped)):
             env |= {switch.word: switch.value} if switch.kind == "variable" else {}
         if scenario.zeroed:
             env[self.switches[scenario.zeroed].word] = "0"
-        ran = sandbox.run(_MAKE, *_TARGETS.split(), env=env)
+        codename = DISTROS[scenario.distro].codenames[scenario.release]
+        return sandbox.run(*script, env=env, codename=codename)
+
+    def evaluate(self, sandbox: Sandbox, scenario: Scenario, control: Control) -> Evaluation:
+        script = f'{_MAKE} "$@" >/dev/null; calls=$(</tmp/calls); {_RECIPES}\n'
+        script += 'printf %s "$calls" >/tmp/calls'
+        ran = self._run(sandbox, scenario, control["variables"], script, *_TARGETS.split())
         if stop := re.search(r"^(\S+:\d+:) \*\*\* (.*?)\.?  Stop\.$", ran.errors, re.MULTILINE):
             raise Refused(f"{stop[1]} {stop[2]}")
         binaries = (self._binary(fields, scenario, ran.calls) for fields in control["packages"])
-        needs = list(_needs(control["source"], Quote(self.control)))
-        return Evaluation(
-            scenario, control["source"], read_setup(ran), needs, {one.name: one for one in binaries}
+        needs = list(_needs(control["source"], Quote(self.in_force[scenario.target])))
+        by_name, checks = {one.name: one for one in binaries}, self._checks(ran.output)
+        return Evaluation(scenario, control["source"], read_setup(ran), needs, by_name, checks)
+
+    def _checks(self, printed: str) -> list[Check]:
+        *recipes, before, after = printed.split(":PART\n")[1:]
+        exported = (
+            one.partition("=") for one in after.split("\0") if one not in before.split("\0")
         )
+        env = {name: value for name, _, value in exported if not BUILD_VARIABLES.fullmatch(name)}
+        found = []
+        for recipe in recipes:
+            lines = [line for line in statements(recipe) if "/tmp/exported" not in line]
+            # An override that the rules lack falls to their catch-all target.
+            if {"dh override_dh_auto_test", "dh override_dh_auto_test-arch"} <= {
+                " ".join(line.split()[:2]) for line in lines
+            }:
+                lines.insert(0, "dh_auto_test")
+            lines = [f"{line} || true" if self._may_fail(line) else line for line in lines]
+            found += checks_of_recipe(lines, dict(sorted(env.items())), recipe is recipes[-1])
+        return found
+
+    def _may_fail(self, command: str) -> bool:
+        lenient = (text for _, _, text in self.source.statements() if re.match(r"\t\s*@?-", text))
+        return not command.startswith("dh ") and any(gives(text, command) for text in lenient)
 
     def file_of(self, package: str, kind: str, arch: str = "") -> Source | None:
         """As debhelper finds it: the first package may leave its name out."""
         names = [f"{package}.{kind}.{arch}", f"{package}.{kind}"]
-        names += [kind] * (package == self.names[0])
+        if package == self.names[0]:
+            names.append(kind)
         return next(filter(None, (read(self.inputs, f"debian/{name}") for name in names)), None)
 
     def _words(self, scenario: Scenario, kind: str) -> list[str]:
@@ -119,8 +189,8 @@ class Debian:
 
     def _binary(self, fields: dict[str, str], scenario: Scenario, calls: list[Call]) -> Binary:
         name = fields["package"]
-        line = self.control.find(rf"(?i)^package:\s*{re.escape(name)}\s*$").line
-        quote = Quote(self.control, "", line)
+        control = self.in_force[scenario.target]
+        quote = Quote(control, "", control.find(rf"(?i)^package:\s*{re.escape(name)}\s*$").line)
         summary, _, description = fields.get("description", "").replace("${}", "$").partition("\n")
         scripts = {
             key: Script(file.text, Quote(file))

@@ -8,6 +8,8 @@ from buildkit.adopt.legacy.model import Refused, Setup
 from buildkit.adopt.legacy.sandbox import COPY, Call, Ran
 
 PACKAGED = {"buildtype": "plain", "prefix": "/usr", "wrap_mode": "nodownload"}
+# The build folders of debhelper, which adds the architecture, and of %meson.
+DH_BUILD, RPM_BUILD = "obj-*", "build"
 # What dh_auto_configure and %meson add. The other folders that they name are meson's defaults.
 _ADDED = {
     "meson": {},
@@ -35,9 +37,12 @@ def read_setup(ran: Ran) -> Setup:
     first, words, folders = calls[0], calls[0].words, []
     if first.tool == "dh_auto_configure":
         end = words.index("--") if "--" in words else len(words)
-        folders = list(_source_folders([*words[:end], *(sequencer.words if sequencer else [])]))
+        own = [*words[:end], *(sequencer.words if sequencer else [])]
+        folders = [*_values(own, "--sourcedir", "-D"), *_values(own, "--builddir", "-B"), DH_BUILD]
         words = words[end + 1 :]
-    given, positional = _parse(words)
+    elif first.tool == "rpm_meson":
+        folders = [RPM_BUILD]
+    given, positional = _parse(words[1:] if words[:1] == ["setup"] else words)
     options = _ADDED[first.tool] | dict(given)
     for call in calls[1:]:
         if call.words[:1] == ["configure"]:
@@ -47,11 +52,11 @@ def read_setup(ran: Ran) -> Setup:
     return Setup(tuple(given), options, tuple(words), relative)
 
 
-def _source_folders(words: Sequence[str]) -> Iterator[str]:
+def _values(words: Sequence[str], long: str, short: str) -> Iterator[str]:
     for word, following in zip(words, [*words[1:], ""], strict=False):
-        if word.startswith("--sourcedir"):
+        if word.startswith(long):
             yield word.partition("=")[2] or following
-        elif word.startswith("-D"):
+        elif word.startswith(short):
             yield word[2:] or following
 
 

@@ -63,6 +63,7 @@ class MesonProject(NamedTuple):
 
     def defaults(self) -> Values:
         values: Values = {name: f"{{{name}}}" for name in MOVABLE_FOLDERS}
+        values["b_pie"] = True  # Debian's compiler does that, and the rendered spec asks for it
         values |= {name: option.default for name, option in self.options.items()}
         return values | self._read(self._default_options())
 

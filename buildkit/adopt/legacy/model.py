@@ -1,5 +1,6 @@
 """What hand-written packaging says, in the same terms for both formats."""
 
+import re
 from collections.abc import Mapping
 from typing import Literal, NamedTuple
 
@@ -26,7 +27,7 @@ class Switch(NamedTuple):
     def usage(self) -> str:
         """How it is flipped."""
         return {
-            "bcond": f"--with{'out' * self.default} {self.word}",
+            "bcond": f"--{'without' if self.default else 'with'} {self.word}",
             "profile": f"-P{self.word}",
             "build option": f"DEB_BUILD_OPTIONS={self.word}",
             "constant": f"%define {self.word} {self.value}",
@@ -44,6 +45,14 @@ class Scenario(NamedTuple):
     def format(self) -> Format:
         return DISTROS[self.distro].format
 
+    @property
+    def target(self) -> str:
+        """Its name in a config. One spec serves every release, but debian/ serves only one."""
+        distro = DISTROS[self.distro]
+        if self.release == distro.default_release:
+            return self.distro
+        return distro.codenames.get(self.release, self.distro)
+
 
 class Setup(NamedTuple):
     """A call of meson."""
@@ -51,7 +60,7 @@ class Setup(NamedTuple):
     given: tuple[tuple[str, str], ...]  # the packager's own options, in order
     options: Mapping[str, str]  # all that meson ends up with
     words: tuple[str, ...]
-    folders: tuple[str, ...]  # one of which may hold meson.build
+    folders: tuple[str, ...]  # the folder of meson.build and the build folder are among them
 
 
 class Need(NamedTuple):
@@ -59,6 +68,16 @@ class Need(NamedTuple):
     alternatives: tuple[tuple[str, Bound | None], ...]
     pinned: bool  # to the very version that is being built
     quote: Quote
+
+    @property
+    def names(self) -> list[str]:
+        """Without the architecture that each format may add."""
+        suffix = r"\((x86|aarch|arm|riscv)[\w-]*\)$|:(any|native)$"
+        return [re.sub(suffix, "", name) for name, _ in self.alternatives]
+
+    @property
+    def is_required(self) -> bool:
+        return self.relation == "depends"
 
 
 class Entry(NamedTuple):
@@ -68,6 +87,9 @@ class Entry(NamedTuple):
     kind: EntryKind
     quote: Quote
     origin: str = ""  # what is copied, or where the link points
+    macro: str = ""  # of the distro, for the folder that the path starts with
+    mode: str = ""
+    owner: str = ""  # user:group, unless both are root
 
     @property
     def is_shipped(self) -> bool:
@@ -92,12 +114,22 @@ class Binary(NamedTuple):
     quote: Quote
 
 
+class Check(NamedTuple):
+    """A command whose failure stops the build."""
+
+    run: str  # empty for meson's own tests
+    folder: str
+    env: tuple[tuple[str, str], ...]
+    statements: tuple[str, ...]  # all of the packaging that it stands for
+
+
 class Evaluation(NamedTuple):
     scenario: Scenario
     fields: Mapping[str, str]  # of the source package, by their lower-case names
     setup: Setup
     build_needs: list[Need]
     binaries: dict[str, Binary]
+    checks: list[Check]
     script: str = ""  # the spec's %build, expanded
     install_script: str = ""
 

@@ -1,14 +1,36 @@
 """Finds the deb and the rpm that are one package."""
 
+import functools
 import re
 from collections.abc import Iterable, Mapping
 
 from buildkit.adopt.globs import overlap
+from buildkit.adopt.legacy.model import Need
+from buildkit.adopt.legacy.paths import relocated
 from buildkit.adopt.legacy.survey import Side
 from buildkit.facts.distros import Format
 from buildkit.model.paths import InstallPath
 
 Names = dict[Format, str]
+OTHER: dict[Format, Format] = {"deb": "rpm", "rpm": "deb"}
+_TOOLS = re.compile(
+    r"debhelper(-compat)?|meson|ninja(-build)?|pkg-?conf(ig)?|build-essential"
+    r"|(gcc|g\+\+)(-c\+\+|-[\d.]+)?"
+)
+_SYNONYMS = {"gst": "gstreamer", "openssl": "ssl", "python": "python3"}
+
+
+def is_tool(need: Need) -> bool:
+    """The rendered files ask for these themselves."""
+    return all(map(_TOOLS.fullmatch, need.names))
+
+
+@functools.cache
+def kin(name: str) -> str:
+    """What two distros' names for another project's package have in common."""
+    words = re.split("[-_]", re.sub(r"(?<!python)\d[\d.]*g?(?=-|$)", "", stem(name)))
+    words[1:] = [word for word in words[1:] if word not in ("c", "gnutls", "openssl")]
+    return "-".join(_SYNONYMS.get(word, word) for word in words if word)
 
 
 def stem(name: str) -> str:
@@ -30,12 +52,13 @@ def shipped(side: Side) -> dict[str, set[InstallPath]]:
 def pair_packages(sides: Mapping[Format, Side]) -> list[Names]:
     """By the files that they share, and then by name. In the order of the spec."""
     debs, rpms = (shipped(sides[f]) if f in sides else {} for f in ("deb", "rpm"))
+    for paths in rpms.values() if debs else ():
+        paths |= {relocated(path, sides["rpm"].folders, sides["deb"].folders) for path in paths}
     scores = {
         (deb, rpm): (min(shared, 1), stem(deb) == stem(rpm), shared)
         for deb, in_deb in debs.items()
         for rpm, in_rpm in rpms.items()
-        for shared in [_shared(in_deb, in_rpm)]
-        if shared or (stem(deb) == stem(rpm))
+        if (shared := _shared(in_deb, in_rpm)) or stem(deb) == stem(rpm)
     }
     partners: dict[str, str] = {}
     for deb, rpm in sorted(scores, key=scores.__getitem__, reverse=True):

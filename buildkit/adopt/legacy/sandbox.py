@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from buildkit.errors import Failure, MissingTool, UsageError
+from buildkit.facts.distros import DISTROS
 from buildkit.roots.bubblewrap import DEVICES, confined, empty, read_only
 from buildkit.roots.host import SYSTEM_PATH
 from buildkit.system import process
@@ -18,9 +19,9 @@ COPY = "/tmp/project"
 OWN = "/buildkit"
 TIME_LIMIT = 20
 # All that a recipe can start by name: tools that work on text, and none that builds.
-_HARMLESS = """awk basename bash cat cut date dirname dpkg dpkg-architecture dpkg-buildflags
-    dpkg-parsechangelog dpkg-query dpkg-vendor echo egrep expr false find getconf grep head ls
-    lsb_release mkdir nproc perl pkg-config printf pwd readlink realpath sed seq sh sort tail test
+_HARMLESS = """awk basename bash cat cp cut date dirname dpkg dpkg-architecture dpkg-buildflags
+    dpkg-parsechangelog dpkg-query dpkg-vendor echo egrep expr false find getconf grep head install
+    ln ls mkdir mv nproc perl pkg-config printf pwd readlink realpath rm sed seq sh sort tail test
     tr true uname uniq wc which xargs"""
 _VENDORS = {"debian": "Vendor: Debian\n", "ubuntu": "Vendor: Ubuntu\nParent: Debian\n"}
 _ENVIRONMENT = {
@@ -49,17 +50,28 @@ class Sandbox:
         folders = ("/usr", "/etc", "/bin", "/sbin", "/lib", "/lib64", "/var/lib/dpkg")
         self._mounts = [read_only(folder, folder) for folder in filter(os.path.exists, folders)]
         self._mounts += [DEVICES, empty("/tmp"), read_only(project, "/source"), read_only(own, OWN)]
+        self._own = own
 
     def run(
-        self, script: str, *arguments: str, env: Mapping[str, str] | None = None, input: str = ""
+        self,
+        script: str,
+        *arguments: str,
+        env: Mapping[str, str] | None = None,
+        input: str = "",
+        codename: str = "",
     ) -> Ran:
-        """Runs a bash script in a fresh copy. Its stand-ins are there for each bash below it."""
+        """Runs a bash script in a fresh copy. Its stand-ins are there for each bash below it.
+
+        With a `codename`, the system claims to be that release of Debian or Ubuntu.
+        """
         whole = f"""/bin/cp -RP {OWN}/project /tmp && cd {COPY} && : >/tmp/calls || exit
             export BASH_ENV={OWN}/stand_ins.sh
             ({script}); code=$?; printf '\\0%s' "$(</tmp/calls)"; exit $code"""
-        command = confined(
-            ["/bin/bash", "-c", whole, "packaging", *arguments], self._mounts, "/tmp"
-        )
+        mounts = list(self._mounts)
+        if codename:
+            identity = self._own / "releases" / codename
+            mounts.append(read_only(identity, os.path.realpath("/etc/os-release")))
+        command = confined(["/bin/bash", "-c", whole, "packaging", *arguments], mounts, "/tmp")
         env = {**_ENVIRONMENT, **(env or {})}
         try:
             done = process.capture(command, env=env, input=input, check=False, timeout=TIME_LIMIT)
@@ -82,6 +94,12 @@ def sandbox_of(project: Path, texts: Mapping[str, str]) -> Iterator[Sandbox]:
         own = Path(temporary)
         files = {f"project/{path}": text for path, text in texts.items()}
         files |= {f"origins/{name}": text for name, text in _VENDORS.items()}
+        for distro in DISTROS.values():
+            for release, codename in distro.codenames.items():
+                files[f"releases/{codename}"] = (
+                    f'NAME="{distro.name.title()}"\nID={distro.name}\n'
+                    f'VERSION_ID="{release}"\nVERSION_CODENAME={codename}\n'
+                )
         for name in ("stand_ins.sh", "control.pl"):
             files[name] = Path(__file__).with_name(name).read_text(encoding="utf-8")
         for path, text in files.items():

@@ -1,8 +1,10 @@
 """Chooses the scenarios: each choice alone, and together those that the files test together."""
 
+import re
 from collections.abc import Iterable, Mapping
 
 from buildkit.adopt.legacy.model import Scenario, Switch
+from buildkit.adopt.legacy.sources import Source
 from buildkit.adopt.legacy.switches import ARCH, RELEASE, TIZEN
 from buildkit.facts.arches import ARCHES
 from buildkit.facts.distros import DISTROS, Format
@@ -15,6 +17,19 @@ def usual(distro: str) -> Scenario:
 
 
 USUAL: dict[Format, Scenario] = {"deb": usual("ubuntu"), "rpm": usual(TIZEN)}
+
+
+def deb_targets(rules: Source, file_names: Iterable[str]) -> list[Scenario]:
+    """The distros and releases that debian/rules tells apart."""
+    bases = [USUAL["deb"]]
+    asks_release = rules.search("lsb.release|os-release")
+    if asks_release or rules.search("(?i)vendor"):
+        bases.append(usual("debian"))
+    words = set(re.findall(r"[a-z]+|\d+\.\d+", " ".join([*rules.lines.values(), *file_names])))
+    for distro in DISTROS.values() if asks_release else ():
+        named = (release for release, name in distro.codenames.items() if words & {release, name})
+        bases += [usual(distro.name)._replace(release=release) for release in named]
+    return list(dict.fromkeys(bases))
 
 
 def plan(
@@ -31,7 +46,9 @@ def plan(
         off = frozenset(name for name in named if not switches[name].default)
         # Values of one variable exclude each other.
         exclusive = len({switches[name].word for name in off}) < len(off)
-        for start in [frozenset([name]) for name in sorted(off)] if exclusive else [off]:
+        # A test may be for a switch being off, or be in an else branch.
+        starts = [frozenset([name]) for name in sorted(off)] + ([] if exclusive else [off])
+        for start in dict.fromkeys(starts):
             for flipped in (start, *(start | {name} for name in named if name not in off)):
                 one = base._replace(flipped=flipped)
                 scenarios.append(one)

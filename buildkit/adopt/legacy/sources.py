@@ -64,6 +64,14 @@ class Source:
         return Place(self.path, -best[1])
 
 
+def gives(written: str, expanded: str) -> bool:
+    """Whether a command of a spec or a recipe can come out as `expanded`."""
+    variable = rf"{MACRO.pattern}|(?<!\$)\$(?:\((?:[^()]|\([^()]*\))*\)|\{{[^{{}}]*\}})"
+    parts = re.split(variable, " ".join(written.split()).lstrip("@+- "))
+    pattern = ".*".join(re.escape(part.replace("$$", "$").strip()) for part in parts)
+    return any(map(str.strip, parts)) and bool(re.fullmatch(pattern, " ".join(expanded.split())))
+
+
 def _squeezed(line: str) -> str:
     """With single spaces, and so that `%files` or `%dir` at its start looks like no macro."""
     return re.sub(r"^%(?=[a-z]+\b)", "", " ".join(line.split()))

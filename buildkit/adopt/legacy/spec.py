@@ -6,7 +6,8 @@ import re
 import shlex
 from collections.abc import Iterator
 
-from buildkit.adopt.legacy.meson_call import read_setup
+from buildkit.adopt.legacy.checks import checks_of_script
+from buildkit.adopt.legacy.meson_call import RPM_BUILD, read_setup
 from buildkit.adopt.legacy.model import (
     Binary,
     Entry,
@@ -22,8 +23,8 @@ from buildkit.adopt.legacy.sandbox import COPY, Sandbox
 from buildkit.adopt.legacy.sources import Place, Quote, Source
 from buildkit.adopt.legacy.switches import nested, spec_switches
 from buildkit.facts.arches import ARCHES
-from buildkit.facts.folders import FOLDERS
 from buildkit.model.conditions import Bound
+from buildkit.model.paths import InstallPath
 
 SCRIPTLETS = {
     "pre": "pre-install",
@@ -51,9 +52,11 @@ _MACROS = {
     "__meson": "meson",
     "meson_build": "ninja",
     "ninja_build": "ninja",
+    "meson_test": "meson test",
+    "ninja_test": "meson test",
     "buildroot": "$RPM_BUILD_ROOT",
     "_vpath_srcdir": ".",
-    "_vpath_builddir": "build",
+    "_vpath_builddir": RPM_BUILD,
     "_unitdir": "/usr/lib/systemd/system",
     "_userunitdir": "/usr/lib/systemd/user",
     "_udevrulesdir": "/usr/lib/udev/rules.d",
@@ -66,7 +69,6 @@ _MACROS = {
     "ldconfig_scriptlets(n:)": "%{nil}",
     "systemd_requires": "%{nil}",
 }
-_RPM_FOLDERS = {"_datarootdir", "_docdir", "_exec_prefix", "_sharedstatedir", "_usr", "_var"}
 _SCRIPT = r"""cat >/tmp/input.spec && /usr/bin/rpmspec -P "$@" /tmp/input.spec >/tmp/spec || exit
     cat /tmp/spec
     sed -nE '/^%(conf|build)\s*$/,/^%(install|check|clean|files)\b/{/^%[a-z]+\s*$/!p}' \
@@ -87,8 +89,9 @@ class Spec:
         body = re.split(r"^%changelog\b", source.text, flags=re.MULTILINE)[0]
         # As a scriptlet, %prep needs no sources, and rpm 4.18 keeps the header that follows it.
         body = re.sub(r"(?m)^%prep\b", "%verifyscript", body)
+        fields = r"\{\{\{.*?\}\}\}"
         self.template_field = re.compile(
-            r"\{\{\{.*?\}\}\}" + r"|@[A-Za-z_]+@" * source.path.endswith(".in")
+            f"{fields}|@[A-Za-z_]+@" if source.path.endswith(".in") else fields
         )
         name = posixpath.basename(source.path).partition(".spec")[0]
         usual = {
@@ -109,17 +112,20 @@ class Spec:
         arch, lines = ARCHES[scenario.arch], list(self._lines)
         macros = {**_MACROS, "_lib": RPM_LIB[arch.rpm_lib], "_libdir": "/usr/%{_lib}"}
         macros["_arch"] = arch.rpm_family
+        macros["_builddir"], macros["buildsubdir"] = posixpath.split(COPY)
         macros["_sourcedir"] = posixpath.join(COPY, posixpath.dirname(self.source.path))
         if self.is_for_tizen:
             major, minor = scenario.release.split(".")
             macros |= {"tizen_version_major": major, "tizen_version_minor": minor}
             macros |= {"tizen_version": scenario.release, "_with_tizen": "1"}
+            # Its folders stay as they are written, also where the spec asks whether they exist.
+            macros |= {name: f"%%{{{name}}}" for name in re.findall(r"TZ_\w+", self.source.text)}
         for switch in map(self.switches.__getitem__, sorted(scenario.flipped)):
             if switch.kind == "constant":
                 lines[switch.place.line - 1] = f"%global {switch.word} {switch.value}"
             elif switch.kind == "bcond":
                 macros.pop(f"_with_{switch.word}", None)
-                macros[f"_with{'out' * switch.default}_{switch.word}"] = "1"
+                macros[f"_{'without' if switch.default else 'with'}_{switch.word}"] = "1"
             else:
                 macros[switch.word] = switch.value
         if scenario.zeroed:
@@ -133,23 +139,30 @@ class Spec:
         excluded = arch.name in expanded.fields.get("excludearch", "").split()
         built = arch.name in expanded.fields.get("exclusivearch", arch.name).split()
         binaries = expanded.built if built and not excluded else {}
-        setup, scripts = read_setup(ran), (expanded.script, expanded.install_script)
+        unpacked = "{_builddir}/{name}-{version}".format_map({**expanded.fields, **macros})
+        checks = [
+            check
+            for script, for_tests in ((expanded.script, False), (expanded.check_script, True))
+            for check in checks_of_script(script.replace(unpacked, COPY), for_tests)
+        ]
         return Evaluation(
-            scenario, expanded.fields, setup, expanded.build_needs, binaries, *scripts
+            scenario,
+            expanded.fields,
+            read_setup(ran),
+            expanded.build_needs,
+            binaries,
+            checks,
+            expanded.script,
+            expanded.install_script,
         )
-
-
-def is_known(macro: str, spec: Source) -> bool:
-    """Whether a macro for a folder has a value here."""
-    usual = {folder.macro[2:-1] for folder in FOLDERS.values()} | _RPM_FOLDERS
-    return macro in {*_MACROS, *usual} or bool(spec.search(rf"%(define|global)\s+{macro}\b"))
 
 
 class _Expanded:
     """The parts of rpmspec's output."""
 
     def __init__(self, source: Source, text: str) -> None:
-        self.source, self.script, self.install_script = source, "", ""
+        self.source = source
+        self.script = self.install_script = self.check_script = ""
         self.fields: dict[str, str] = {}
         self.build_needs: list[Need] = []
         self._declared: dict[str, Binary] = {}
@@ -162,6 +175,8 @@ class _Expanded:
                 self.script += "\n".join(lines) + "\n"
             elif kind == "install":
                 self.install_script = "\n".join(lines)
+            elif kind == "check":
+                self.check_script = "\n".join(lines)
             elif (name := self._name(header)) not in self._declared:
                 continue
             elif kind == "description" and "-l" not in header.split():
@@ -215,24 +230,43 @@ class _Expanded:
     def _files(self, binary: Binary, header: str, lines: list[str], section: Quote) -> None:
         if listed := re.search(r"-f\s+(\S+)", header):
             binary.marks["list"] = listed[1]
+        defaults = ["-", "-", "-"]
         for line in filter(None, map(str.strip, lines)):
-            rest, directives = line, set()
+            rest, directives = line, {}
             while directive := _DIRECTIVE.match(rest):
-                directives.add(directive[1])
+                arguments = (directive[2] or "").strip("()").split(",")
+                directives[directive[1]] = [argument.strip() for argument in arguments]
                 rest = rest[directive.end() :]
-            for mark in directives & {"license", "doc", "manifest"}:
+            defaults = directives.get("defattr", defaults)
+            for mark in directives.keys() & {"license", "doc", "manifest"}:
                 binary.marks[mark] = f"{binary.marks.get(mark, '')} {rest}".strip()
             words = rest.split()
             with contextlib.suppress(ValueError):
                 words = shlex.split(rest) if '"' in rest else words
             if "ghost" in directives:
                 continue
+            kinds = [kind for word, kind in _KINDS.items() if word in directives]
+            kind: EntryKind = kinds[0] if kinds else "file"
+            mode, owner = _attributes(directives.get("attr", defaults), defaults)
             quote = Quote(self.source, line, section)
-            for path in (path for word in words if word[0] == "/" for path in expand_braces(word)):
-                kinds = [kind for word, kind in _KINDS.items() if word in directives]
-                binary.entries.append(
-                    Entry(install_path(path), kinds[0] if kinds else "file", quote)
-                )
+            for text in (text for word in words for text in expand_braces(word)):
+                if below := re.fullmatch(r"/?%\{(\w+)\}(/.*)?", text):
+                    path, macro = InstallPath("root", (below[2] or "").strip("/")), below[1]
+                    binary.entries.append(Entry(path, kind, quote, "", macro, mode, owner))
+                elif text.startswith("/"):
+                    binary.entries.append(
+                        Entry(install_path(text), kind, quote, "", "", mode, owner)
+                    )
+
+
+def _attributes(own: list[str], defaults: list[str]) -> tuple[str, str]:
+    """The mode and the owner, from the arguments of %attr and of %defattr."""
+    mode, user, group = (
+        next((given[n] for given in (own, defaults) if given[n:] and given[n] != "-"), "")
+        for n in range(3)
+    )
+    owner = f"{user or 'root'}:{group or 'root'}"
+    return mode.zfill(4) if mode else "", "" if owner == "root:root" else owner
 
 
 def _sections(text: str) -> list[tuple[str, str, list[str]]]:

@@ -21,3 +21,18 @@ env() {
     while [[ $1 == *=* || $1 == -* ]]; do shift; done
     "$@"
 }
+
+lsb_release() (
+    # shellcheck source=/dev/null
+    . /etc/os-release
+    for field in "i id Distributor ID:$NAME" "r release Release:$VERSION_ID" \
+        "c codename Codename:$VERSION_CODENAME"; do
+        read -r letter word line <<<"$field"
+        [[ " $* " =~ \ -([a-z]*[a$letter][a-z]*|-$word|-all)\  ]] || continue
+        if [[ " $* " =~ \ -([a-z]*s[a-z]*|-short)\  ]]; then
+            echo "${line#*:}"
+        else
+            echo "${line/:/:$'\t'}"
+        fi
+    done
+)

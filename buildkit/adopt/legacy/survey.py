@@ -10,9 +10,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from buildkit.adopt.legacy import scenarios
+from buildkit.adopt.legacy.computed import Computed
 from buildkit.adopt.legacy.debian import Debian
+from buildkit.adopt.legacy.macros import foreign_macros, with_macros
 from buildkit.adopt.legacy.meson_project import MesonProject, read_project
 from buildkit.adopt.legacy.model import Evaluation, Refused, Scenario, Switch
+from buildkit.adopt.legacy.paths import Folders
 from buildkit.adopt.legacy.sandbox import Sandbox, sandbox_of
 from buildkit.adopt.legacy.scenarios import USUAL
 from buildkit.adopt.legacy.sources import Place, Source, find_spec, read
@@ -20,6 +23,7 @@ from buildkit.adopt.legacy.spec import Spec
 from buildkit.adopt.legacy.switches import ARCH, acting_together
 from buildkit.errors import Interrupted, UsageError
 from buildkit.facts.distros import Format
+from buildkit.facts.folders import MOVABLE_FOLDERS
 from buildkit.roots.host import require_tools
 from buildkit.system import process
 from buildkit.system.inputs import Inputs
@@ -33,10 +37,20 @@ class Side(NamedTuple):
     switches: Mapping[str, Switch]
     evaluations: Mapping[Scenario, Evaluation]
     refusals: Mapping[Scenario, str]
+    computed: Computed
+    folders: Folders
 
     @property
     def usual(self) -> Evaluation:
         return self.evaluations[USUAL[self.format]]
+
+    @property
+    def plain(self) -> dict[str, Evaluation]:
+        """For each target, with no switch flipped."""
+        found: dict[str, Evaluation] = {}
+        for scenario, evaluation in self.evaluations.items():
+            found.setdefault(scenario.target, evaluation)
+        return found
 
     def at(self, arch: str, *flipped: str) -> Evaluation | None:
         """None where it was not evaluated, or builds no package."""
@@ -50,14 +64,14 @@ class Side(NamedTuple):
         base = USUAL[self.format]
         parts = [self.switches[name].usage for name in sorted(scenario.flipped)]
         parts += [f"{self.switches[scenario.zeroed].word}=0"] if scenario.zeroed else []
-        parts += [scenario.arch] * (scenario.arch != base.arch)
+        parts += [scenario.arch] if scenario.arch != base.arch else []
         if scenario.release != base.release:
             parts.append(f"{scenario.distro.title()} {scenario.release}")
         return ", ".join(parts)
 
     def place_of_option(self, name: str, value: str = "") -> Place:
         option = rf"(-D\s*|--){re.escape(name).replace('_', '[_-]')}"
-        exact = [rf"{option}[= ]['\"]?{re.escape(value)}(?![\w.-])"] * bool(value)
+        exact = [rf"{option}[= ]['\"]?{re.escape(value)}(?![\w.-])"] if value else []
         calls = r"(?<![\w.-])(meson(?!\s*[<>=])|dh_auto_configure|dh)(\s|$)"
         return self.source.find(*exact, rf"{option}(?![\w.-])", rf"^[^:]*{calls}")
 
@@ -68,6 +82,7 @@ class Survey(NamedTuple):
     debian: Debian | None
     spec: Spec | None
     sides: Mapping[Format, Side]
+    macros: Mapping[str, str]  # those of the spec's distro, with their values elsewhere
 
 
 def survey(folder: Path, spec_path: str = "") -> Survey:
@@ -89,8 +104,14 @@ def survey(folder: Path, spec_path: str = "") -> Survey:
         meson = read_project(inputs, () if isinstance(first, str) else first.setup.folders)
         results = {scenario: job.result() for scenario, job in jobs.items()}
     packagings: dict[Format, Debian | Spec | None] = {"deb": debian, "rpm": spec}
-    sides = {format: _side(format, one, results) for format, one in packagings.items() if one}
-    return Survey(inputs, meson, debian, spec, sides)
+    sides = {f: _side(f, one, results, meson) for f, one in packagings.items() if one}
+    macros: dict[str, str] = {}
+    if rpm := sides.get("rpm"):
+        deb = sides["deb"].usual if debian else None
+        macros = foreign_macros(rpm.source, list(rpm.evaluations.values()), deb, meson.defaults())
+        placed = {scenario: with_macros(one, macros) for scenario, one in rpm.evaluations.items()}
+        sides["rpm"] = rpm._replace(evaluations=placed)
+    return Survey(inputs, meson, debian, spec, sides, macros)
 
 
 @contextlib.contextmanager
@@ -116,11 +137,10 @@ def _evaluators(
             yield one, partial(spec.evaluate, sandbox, one)
     if debian:
         groups = acting_together(debian.source, debian.switches) | everywhere
-        planned = scenarios.plan(USUAL["deb"], debian.switches, groups)
-        if debian.source.search("(?i)vendor"):
-            planned += scenarios.plan(scenarios.usual("debian"), {}, ())
-        for one, control in zip(planned, debian.read_control(sandbox, planned), strict=True):
-            yield one, partial(debian.evaluate, sandbox, one, control)
+        for base in scenarios.deb_targets(debian.source, debian.inputs.glob("debian/*")):
+            planned = scenarios.plan(base, debian.switches, groups)
+            for one, control in zip(planned, debian.read_control(sandbox, planned), strict=True):
+                yield one, partial(debian.evaluate, sandbox, one, control)
 
 
 def _attempt(evaluate: Callable[[], Evaluation]) -> Evaluation | str:
@@ -131,11 +151,17 @@ def _attempt(evaluate: Callable[[], Evaluation]) -> Evaluation | str:
 
 
 def _side(
-    format: Format, packaging: Debian | Spec, results: Mapping[Scenario, Evaluation | str]
+    format: Format,
+    packaging: Debian | Spec,
+    results: Mapping[Scenario, Evaluation | str],
+    meson: MesonProject,
 ) -> Side:
     own = {scenario: result for scenario, result in results.items() if scenario.format == format}
     if isinstance(reason := own[USUAL[format]], str):
         raise UsageError(f"{packaging.source.path} cannot be evaluated", detail=reason)
     evaluations = {one: result for one, result in own.items() if not isinstance(result, str)}
     refusals = {one: result for one, result in own.items() if isinstance(result, str)}
-    return Side(format, packaging.source, packaging.switches, evaluations, refusals)
+    source, setup = packaging.source, evaluations[USUAL[format]].setup
+    folders = {name: meson.folder_of(name, setup) for name in sorted(MOVABLE_FOLDERS)}
+    computed = Computed(source)
+    return Side(format, source, packaging.switches, evaluations, refusals, computed, folders)

@@ -1,7 +1,7 @@
 """Finds the switches of debian/ and of a spec, and which of them act together."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 
 from buildkit.adopt.legacy.model import Switch
 from buildkit.adopt.legacy.sources import Place, Source
@@ -14,7 +14,7 @@ _OFF = {"", *_OPPOSITES.values()}
 # Set by the distro or by rpm, and not by the packager.
 _AMBIENT_MACROS = re.compile(
     r"(_with_|with_)?tizen\w*|fedora|rhel|centos\w*|epel|el\d+|dist|\w*suse\w*|sle_version|mageia"
-    r"|amzn|name|version|release|epoch|nil|_?_?(arch|lib|isa\w*|target\w*|vendor|smp\w*)"
+    r"|amzn|_?toolchain\w*|name|version|release|epoch|nil|_?_?(arch|lib|isa\w*|target\w*|vendor|smp\w*)"
 )
 _AMBIENT_VARIABLES = re.compile(r"(DEB|DH|DPKG)_\w+|CURDIR|PWD|MAKE\w*|C(C|XX)|\w+FLAGS|SHELL")
 _BCOND = re.compile(r"%\{?bcond(?:_with(out)?)?\s+(\w+)(?:\s+(\S+))?")
@@ -31,6 +31,7 @@ def plain_name(word: str) -> str:
 def spec_switches(spec: Source) -> dict[str, Switch]:
     found: list[Switch] = []
     fixed: dict[str, tuple[str, Place]] = {}
+    nested_values: dict[str, dict[str, Place]] = {}
     fallbacks: dict[str, str] = {}
     tested: dict[str, Place] = {}
     for number, line, stack in nested(spec):
@@ -40,7 +41,9 @@ def spec_switches(spec: Source) -> dict[str, Switch]:
             found.append(Switch(plain_name(bcond[2]), "bcond", bcond[2], default, "", place))
         elif fallback := re.search(rf"%\{{!\?\w+:\s*{DEFINITION.pattern}\}}", line):
             fallbacks[fallback[1]] = fallback[2].strip()
-        elif (definition := DEFINITION.match(line.strip())) and not stack:
+        elif (definition := DEFINITION.match(line.strip())) and stack:
+            nested_values.setdefault(definition[1], {}).setdefault(definition[2].strip(), place)
+        elif definition:
             fixed.setdefault(definition[1], (definition[2].strip(), place))
         test = r"%\{?[!?]*(?:(?:un)?defined\s+)?(\w+)" if re.match(r"\s*%(el)?if\s", line) else ""
         for word in re.findall(test or r"%\{!?\?!?(\w+):", re.sub(r"^\s*%(el)?if|\s#.*", "", line)):
@@ -51,6 +54,10 @@ def spec_switches(spec: Source) -> dict[str, Switch]:
             if (value := fixed[word][0]) in ("0", "1"):
                 on, place = value == "1", fixed[word][1]
                 found.append(Switch(plain_name(word), "constant", word, on, f"{not on:d}", place))
+        elif nested_values.get(word, {}).keys() == {"0", "1"}:
+            # On where the spec finds that it can be, which a packager may still not want.
+            place = nested_values[word]["1"]
+            found.append(Switch(plain_name(word), "constant", word, True, "0", place))
         elif word not in {"with", "without", *bconds} and not _AMBIENT_MACROS.fullmatch(word):
             values = re.findall(rf'"%\{{?\??{word}\}}?"\s*[=!]=\s*"([\w.-]*)"', spec.text)
             found += _variables(word, fallbacks.get(word, ""), values, place)
@@ -58,7 +65,7 @@ def spec_switches(spec: Source) -> dict[str, Switch]:
 
 
 def debian_switches(
-    rules: Source, control: Source, others: Mapping[str, Switch]
+    rules: Source, controls: Sequence[Source], others: Mapping[str, Switch]
 ) -> dict[str, Switch]:
     """`others` are the spec's: a makefile can test for a profile in ways that no pattern finds."""
     found: list[Switch] = []
@@ -78,18 +85,26 @@ def debian_switches(
             if word not in assigned and not _AMBIENT_VARIABLES.fullmatch(word):
                 values = [] if "$" in rest else re.findall(r"[\w.-]+", rest.partition("#")[0])
                 found += _variables(word, fallbacks.get(word, ""), values, place)
-    for number, line in control.lines.items():
-        for formula in re.findall(r"<((?:\s*!?[a-z][\w.+-]*)+)\s*>", line):
-            words = formula.replace("!", "").split()
-            found += [_profile(word, Place(control.path, number)) for word in words]
+    for control in controls:
+        for number, line in control.lines.items():
+            for formula in re.findall(r"<((?:\s*!?[a-z][\w.+-]*)+)\s*>", line):
+                words = formula.replace("!", "").split()
+                found += [_profile(word, Place(control.path, number)) for word in words]
     switches = _by_name(found)
     if namespace := re.search(r"\bpkg\.[a-z0-9+.-]+\.(?=%)", rules.text):
         for name, other in others.items():
             word = (other.word if other.kind == "bcond" else other.value).replace("_", "-")
             if name not in switches and word[0].isalpha() and (at := rules.search(rf"\b{word}\b")):
-                switch = _profile(namespace[0] + "no" * other.default + word, at)
+                switch = _profile(namespace[0] + (f"no{word}" if other.default else word), at)
                 switches[name] = switch._replace(name=name, default=other.default)
     return switches
+
+
+def value_when_on(switch: Switch) -> str:
+    """Of a variable."""
+    if not switch.default:
+        return switch.value
+    return next(on for on, off in _OPPOSITES.items() if off == switch.value)
 
 
 def _profile(word: str, place: Place) -> Switch:
@@ -126,11 +141,22 @@ def acting_together(source: Source, switches: Mapping[str, Switch]) -> set[froze
     for switch in switches.values():
         word = switch.word if switch.value in {*_OFF, *_OPPOSITES} else switch.value
         names.setdefault(word, set()).add(switch.name)
-    stacks = {" ".join(stack) for _, _, stack in nested(source)}
-    return {
-        frozenset(name for word in re.findall(r"[\w.-]+", tests) for name in names.get(word, ()))
-        for tests in stacks
-    }
+    words = re.compile(r"[\w.-]+")
+    stacks = set()
+    deciding: dict[str, set[str]] = {}  # for each macro, what its definitions are under
+    for _, line, stack in nested(source):
+        stacks.add(tests := " ".join(stack))
+        if definition := DEFINITION.match(line.strip()):
+            deciding.setdefault(definition[1], set()).update(words.findall(tests))
+    groups = set()
+    for tests in stacks:
+        group = frozenset(name for word in words.findall(tests) for name in names.get(word, ()))
+        groups.add(group)
+        # What is hidden behind a switch also depends on whatever redefines the macros tested there.
+        if hiding := frozenset(n for n in group if n in switches and not switches[n].default):
+            further = {one for word in words.findall(tests) for one in deciding.get(word, ())}
+            groups |= {hiding | {name} for word in further for name in names.get(word, ())}
+    return groups
 
 
 def nested(source: Source) -> Iterator[tuple[int, str, list[str]]]:

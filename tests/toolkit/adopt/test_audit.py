@@ -2,6 +2,7 @@ import socket
 
 import pytest
 from harness import Project
+from migration import CONTROL, RULES, SPEC
 
 from buildkit.adopt.audit.findings import CONTRADICTIONS, DIFFERENCES
 from buildkit.adopt.audit.report import findings_of
@@ -9,12 +10,20 @@ from buildkit.adopt.legacy import sandbox
 from buildkit.adopt.legacy.survey import survey
 from buildkit.errors import UsageError
 
-RULES, CONTROL, SPEC = "debian/rules", "debian/control", "packaging/gadget.spec"
 CONFIGURE = "\tdh_auto_configure"
 MANIFEST = "%{?tizen_version_major:%manifest packaging/gadget.manifest}\n"
 EXTRA = "%package extra\nSummary: More\n%description extra\nMore.\n%files extra\n\n%prep"
 STRICT = "ifdef strict\nOPTIONS += -Dwerror=true\nendif\n%:"
 BACKWARDS = [(RULES, "ifeq ($(unit_test),1)", "ifneq ($(unit_test),1)")]
+COPY = "override_dh_clean:\n\tdpkg-vendor --is Ubuntu || cp debian/control.old debian/control\n%:"
+OLD_CONTROL = """Source: gadget
+Build-Depends: meson (>= 0.56)
+
+Package: libgadget1
+Architecture: any
+"""
+COPIED = [(RULES, "%:", COPY), ("debian/control.old", "", OLD_CONTROL)]
+COPYRIGHT = "Files: *\nCopyright: 2024 gadget developers\nLicense: {}\n"
 WEEKDAY = [("debian/changelog", "Tue, 04", "Wed, 04")]
 
 # Each finding's name, the edits that cause it, and a file with the text of a line that it names.
@@ -45,6 +54,20 @@ FAULTS = {
     "one-sided-package:rpm:gadget-extra": ([(SPEC, "%prep", EXTRA)], SPEC, "%package extra"),
     "one-sided-file:deb:{includedir}/gadget/dial.h": (
         [(SPEC, "%{_includedir}/gadget/dial.h\n", "")], "debian/libgadget-dev.install", "dial.h"),
+    "one-sided-dependency:deb:build:libfoo-dev": ([(CONTROL, "0.56)", "0.56),\n libfoo-dev")],
+                                                  CONTROL, "libfoo-dev"),
+    "one-sided-dependency:rpm:gadget-tools:gawk": ([(SPEC, "sed >= 4", "sed >= 4, gawk")],
+                                                   SPEC, "gawk"),
+    "one-sided-dependency:rpm:gadget-devel:gadget": (
+        [(CONTROL, "Depends: libgadget1 (= ${binary:Version}), ", "Depends: ")], SPEC,
+        "Requires:       gadget"),
+    "dependency-version:gadget-tools:sed": ([(SPEC, "sed >= 4", "sed >= 4.8")], SPEC, "sed >="),
+    "dependency-version:build:zlib1g-dev": (
+        [(CONTROL, "0.56)", "0.56), zlib1g-dev (>= 1:1.2)"),
+         (SPEC, "0.56", "0.56, pkgconfig(zlib) >= 1.3")], CONTROL, "zlib1g-dev"),
+    "license:project": ([("debian/copyright", "", COPYRIGHT.format("GPL-2+"))],
+                        "debian/copyright", "GPL"),
+    "copied-control:debian": (COPIED, RULES, "control.old"),
     "padded-version:project": ([("debian/changelog", "1.2.0", "1.2.0.0")],
                                "debian/changelog", "1.2.0.0"),
     "newer-meson:minimum": ([(SPEC, "0.56", "0.60")], SPEC, "0.60"),
@@ -91,6 +114,52 @@ def test_packaging_that_agrees_has_no_finding_even_as_windows_saves_it(handmade)
     rows = {(row["when"], row["option"]): row for row in report["options"]}
     for key, value in {("unit_test=1", "checks"): "true", ("aarch64", "simd"): "neon"}.items():
         assert rows[key]["deb"] == rows[key]["rpm"] == {"value": value, "passed": True}
+
+
+@pytest.mark.slow
+def test_a_control_file_that_is_copied_into_place_is_audited(handmade):
+    plant(handmade, [*COPIED, ("debian/control.old", "0.56", "0.49")])
+    found = {finding.name: finding for finding in findings_of(survey(handmade.folder))}
+    assert ("debian/control.old", 2) in found["meson-version:minimum"].places
+    assert "lacks debhelper-compat (= 13), gadget-gpu" in found["copied-control:debian"].message
+
+
+# Each is the same thing, as the two formats usually say it.
+# fmt: off
+AGREEMENTS = {
+    "python": [("debian/gadget-tools.install", "etc/", "usr/lib/python3/dist-packages/g.so\netc/"),
+               (SPEC, "%config", "%{python3_sitelib}/g.so\n%config")],
+    "macro": [("debian/gadget-tools.install", "etc/", "var/lib/gadget/g.db\netc/"),
+              (SPEC, "%config", "%{TZ_SYS_DB}/g.db\n%config")],
+    "dependencies": [(CONTROL, "0.56)", "0.56), zlib1g-dev (>= 1:1.2.0), libglib2.0-dev, gcc-9"),
+                     (SPEC, "0.56", "0.56, zlib-devel >= 1.2, pkgconfig(glib-2.0)"),
+                     (SPEC, "sed >= 4", "sed >= 4, zlib")],
+    "licence": [("debian/copyright", "",
+                 COPYRIGHT.format("Expat") + "\nFiles: x/*\nLicense: BSD-3-clause\n")],
+    "metapackage": [(CONTROL, "\nPackage: gadget-tools", "\nPackage: gadget-all"),
+                    ("debian/gadget-all.install", "", "usr/bin/gadget\netc\nusr/include/*/cli.h"),
+                    (SPEC, "%prep", EXTRA.replace("extra", "all"))],
+}
+# fmt: on
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", AGREEMENTS)
+def test_what_each_format_says_in_its_own_way_is_no_difference(handmade, name):
+    plant(handmade, AGREEMENTS[name])
+    found = {finding.code for finding in findings_of(survey(handmade.folder))}
+    assert found <= ({"orphan-install"} if name == "metapackage" else set())
+
+
+@pytest.mark.slow
+def test_packages_pair_across_a_moved_folder_and_a_switch(handmade):
+    handmade.edit(RULES, "-- $(OPTIONS)", "-- $(OPTIONS) --libexecdir=lib/gadget")
+    handmade.append(CONTROL, "\nPackage: gadget-checks\nArchitecture: any")
+    handmade.write("debian/gadget-checks.install", "usr/lib/gadget/selftest/run*\n")
+    package = EXTRA.replace("%files extra\n", "%files extra\n%{_libexecdir}/selftest\n%endif")
+    handmade.edit(SPEC, "%prep", f"%if 0%{{?unit_test}}\n{package}")
+    found = findings_of(survey(handmade.folder))
+    assert not [finding for finding in found if finding.code.startswith("one-sided")]
 
 
 def test_a_contradiction_fails_until_it_is_accepted(handmade):

@@ -3,25 +3,9 @@ import shutil
 import pytest
 import tomli
 from harness import DEB, RPM, field, files_in, run
+from migration import RULES, SPEC, drafted, migrate
 
-from buildkit.adopt.importer.draft import draft
 from buildkit.adopt.legacy.survey import survey
-
-RULES, CONTROL, SPEC = "debian/rules", "debian/control", "packaging/gadget.spec"
-
-
-def drafted(project):
-    made = draft(survey(project.folder))
-    assert not made.fault, made.fault
-    return made, tomli.loads(made.files["buildkit.toml"])
-
-
-def migrate(project):
-    """The steps that import prints."""
-    superseded = project.json("import")["superseded"]
-    project.buildkit("render", "--force")
-    for path in superseded:
-        (project / path).unlink()
 
 
 def build_by_hand(project, folder):
