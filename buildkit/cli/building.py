@@ -41,6 +41,7 @@ def build(
     everything: flags.All = False,
     defines: Defines = None,
     root: flags.Root = flags.RootKind.host,
+    refresh_root: flags.RefreshRoot = False,
     jobs: flags.Jobs = None,
     no_cache: flags.NoCache = False,
     frozen: flags.Frozen = False,
@@ -59,6 +60,7 @@ def build(
         clean_root=root.is_clean,
         dry_run=dry_run,
         defines=defines or (),
+        refresh_root=refresh_root,
     )
     choice = Choice(target, arch, profile, on, off, everything)
     _run(request, choice, Rendering(frozen, force), Running(jobs, verbose, report, as_json))
@@ -77,6 +79,7 @@ def test(
     ] = False,
     no_tests: Annotated[bool, typer.Option("--no-tests", hidden=True)] = False,
     root: flags.Root = flags.RootKind.host,
+    refresh_root: flags.RefreshRoot = False,
     jobs: flags.Jobs = None,
     no_cache: flags.NoCache = False,
     frozen: flags.Frozen = False,
@@ -90,7 +93,14 @@ def test(
     from buildkit.pipeline.plan import Request
 
     request = Request(
-        "test", not no_tests, not no_cache, root.is_clean, dry_run, defines or (), skipped
+        "test",
+        not no_tests,
+        not no_cache,
+        root.is_clean,
+        dry_run,
+        defines or (),
+        skipped,
+        refresh_root=refresh_root,
     )
     choice = Choice(target, arch, profile, on, off, everything)
     _run(request, choice, Rendering(frozen, force), Running(jobs, verbose, report, as_json))
@@ -110,6 +120,7 @@ def package(
     ] = False,
     snapshot: flags.Snapshot = False,
     root: flags.Root = flags.RootKind.host,
+    refresh_root: flags.RefreshRoot = False,
     jobs: flags.Jobs = None,
     no_cache: flags.NoCache = False,
     frozen: flags.Frozen = False,
@@ -133,7 +144,9 @@ def package(
         return
     from buildkit.pipeline.plan import Request
 
-    request = Request("package", not no_tests, not no_cache, root.is_clean, dry_run)
+    request = Request(
+        "package", not no_tests, not no_cache, root.is_clean, dry_run, refresh_root=refresh_root
+    )
     choice = Choice(target, arch, profile, on, off, everything)
     _run(request, choice, rendering, Running(jobs, verbose, report, as_json))
 

@@ -64,6 +64,9 @@ All = Annotated[
 Root = Annotated[
     RootKind, typer.Option("--root", help="Build on the host, or in the target's own clean root.")
 ]
+RefreshRoot = Annotated[
+    bool, typer.Option("--refresh-root", help="Bring the root up to date with its repositories.")
+]
 Jobs = Annotated[
     int | None,
     typer.Option("-j", "--jobs", min=1, metavar="N", help="For all variants. Default: the cores."),

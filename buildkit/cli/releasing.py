@@ -53,6 +53,7 @@ def verify(
         flags.RootKind | None,
         typer.Option("--root", help="Where to build. Default: where dist/ was built."),
     ] = None,
+    refresh_root: flags.RefreshRoot = False,
     snapshot: flags.Snapshot = False,
     jobs: flags.Jobs = None,
     no_cache: flags.NoCache = False,
@@ -88,9 +89,10 @@ def verify(
     for variant in variants:
         before = read_manifest(workspace.dist(variant), Manifest)
         clean = root.is_clean if root else bool(before and before.root == "clean")
-        plans.append(
-            Plan(workspace, variant, Request("package", cache=not no_cache, clean_root=clean))
+        request = Request(
+            "package", cache=not no_cache, clean_root=clean, refresh_root=refresh_root
         )
+        plans.append(Plan(workspace, variant, request))
     if not no_build:
         _package_or_stop(plans, jobs, False, as_json)
     results = run_checks([Candidate(plan) for plan in plans], checks, previous, jobs)

@@ -17,6 +17,7 @@ class Distro(NamedTuple):
     os: str = "linux"  # in the names of skip lists
     mirror: str = ""
     ports_mirror: str = ""  # for everything but x86, where the distro keeps those apart
+    security_mirror: str = ""  # where the distro keeps that pocket apart
     components: str = ""
     keyring_package: str = ""
     compat_13_since: str = "0"
@@ -59,6 +60,7 @@ DISTROS = {
         default_release="12",
         codenames={"11": "bullseye", "12": "bookworm", "13": "trixie", "14": "forky"},
         mirror="http://deb.debian.org/debian",
+        security_mirror="http://deb.debian.org/debian-security",
         components="main",
         keyring_package="debian-archive-keyring",
         merged_usr_since="13",

@@ -70,6 +70,7 @@ class Manifest(Listing, frozen=True, kw_only=True):
     tests: TestCounts | None
     build_system: str = DEFAULT_BUILD_SYSTEM
     configured: Configuration
+    installed: dict[str, str] = {}  # the version of each package in a root that buildkit made
 
 
 Kind = TypeVar("Kind", bound=Listing)

@@ -15,7 +15,7 @@ from buildkit.pipeline.environment import base_environment, surroundings
 from buildkit.pipeline.matrix import Run
 from buildkit.pipeline.one_run import build_in_one_run
 from buildkit.pipeline.plan import Plan
-from buildkit.pipeline.root import enter_root
+from buildkit.pipeline.root import enter_root, with_root_contents
 from buildkit.pipeline.stages import Packaging, build_in_stages
 from buildkit.render.changelog import with_version
 from buildkit.roots import apt
@@ -53,6 +53,7 @@ def package(plan: Plan, run: Run) -> Product:
             with tracing(plan.project, area.shell, packaging.env, sources):
                 made = build_in_stages(packaging) if is_observable else build_in_one_run(packaging)
         manifest = checked_manifest(plan, driver, made.artifacts, made.tests)
+        manifest = with_root_contents(manifest, area.root)
         dist.publish(plan.workspace, plan.dist, packaging.output, manifest)
         # What changed while the build ran may or may not be in its result.
         if (

@@ -25,6 +25,7 @@ class Request(NamedTuple):
     public: bool = False  # whether to build from what a source package holds, and nothing else
     days_ahead: int = 0  # how far the build's clock is set forward, to test reproducibility
     without_root: str = ""  # the advice for when the root cannot be had
+    refresh_root: bool = False  # whether the root must hold what its archives hold now
 
 
 class Plan(NamedTuple):

@@ -2,8 +2,11 @@
 
 from collections.abc import Sequence
 
+import msgspec
+
 from buildkit.cache import ccache
 from buildkit.errors import Failure, MissingTool
+from buildkit.model.manifest import Manifest
 from buildkit.pipeline.environment import names_path, passed_variables
 from buildkit.pipeline.matrix import Run
 from buildkit.pipeline.plan import Plan
@@ -28,9 +31,13 @@ def enter_root(plan: Plan, run: Run, mounts: Sequence[Mount], tools: Sequence[st
     mounts = [writable(ccache.folder(), "/ccache"), *mounts, *named]
     folder, clean = plan.workspace.folder, plan.request.clean_root
     try:
-        root = choose_root(plan.project, folder, plan.variant, clean, mounts)
+        root = choose_root(
+            plan.project, folder, plan.variant, clean, mounts, plan.request.refresh_root
+        )
         if not (plan.request.dry_run and root.isolated):
             root.prepare(tools, announce, run.journal.record)
+            for remark in root.remarks():
+                run.journal.say(remark)
     except (Failure, MissingTool) as error:
         if advice := plan.request.without_root:
             error.hint = "\n".join(filter(None, [error.hint.partition("; or")[0], advice]))
@@ -38,6 +45,12 @@ def enter_root(plan: Plan, run: Run, mounts: Sequence[Mount], tools: Sequence[st
     if root.isolated and not plan.request.dry_run:
         ccache.folder().mkdir(parents=True, exist_ok=True)
     return Shell(root, run.journal, str(plan.lock))
+
+
+def with_root_contents(manifest: Manifest, root: Root) -> Manifest:
+    """What else a host has installed is its owner's business."""
+    installed = dict(root.installed()) if root.isolated else {}
+    return msgspec.structs.replace(manifest, installed=installed)
 
 
 def require_build_dependencies(plan: Plan, root: Root) -> None:

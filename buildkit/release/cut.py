@@ -131,7 +131,9 @@ class Release:
     def plans(self, dry_run: bool = False) -> list[Plan]:
         plans = []
         for variant in self.variants:
-            request = Request("package", cache=False, dry_run=dry_run, public=True)
+            request = Request(
+                "package", cache=False, dry_run=dry_run, public=True, refresh_root=True
+            )
             if self.order.clean_root and variant in self.order.binaries:
                 instead = f"--source-only {variant.target.name} releases its source alone"
                 request = request._replace(clean_root=True, without_root=instead)

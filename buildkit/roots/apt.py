@@ -84,7 +84,7 @@ def install(clauses: Sequence[str]) -> None:
         raise Failure(f"apt could not install: {', '.join(clauses)}", "its reason is above")
 
 
-def host_mirror(distro: str) -> str:
+def host_mirror(distro: str, pocket: str = "") -> str:
     """The mirror from which this machine gets that distro's packages, if it does."""
     fields = "$(ORIGIN) $(LABEL) $(REPO_URI)"
     command = ["apt-get", "indextargets", "--format", fields, "Component: main"]
@@ -93,6 +93,6 @@ def host_mirror(distro: str) -> str:
     )
     for line in lines:
         names, _, uri = line.rpartition(" ")
-        if names.lower() == f"{distro} {distro}" and uri.startswith("http"):
+        if names.lower() == f"{distro} {distro}{pocket}" and uri.startswith("http"):
             return uri.rstrip("/")
     return ""

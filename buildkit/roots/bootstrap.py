@@ -1,22 +1,27 @@
 """Makes build roots with mmdebstrap, and keeps them in the cache."""
 
-import re
+import os
 import shlex
 import shutil
 import tempfile
-from collections.abc import Callable
+import time
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from buildkit.errors import ConfigError, Failure, MissingTool
+from buildkit.errors import ConfigError, MissingTool
 from buildkit.facts.arches import Arch
 from buildkit.model.conditions import Target
-from buildkit.roots import apt
+from buildkit.roots import archives
+from buildkit.roots.archives import Archives
 from buildkit.roots.host import host_arch, require_tools
 from buildkit.system import process
 from buildkit.system.files import cache_folder, digest, locked, remove
 
 MOUNT_POINTS = ("build", "ccache", "source")
+_STATE = "etc/buildkit-archives"  # in a root: the state of the archives that it was made from
+_FILE_MIRRORS = "/usr/share/mmdebstrap/hooks/file-mirror-automount"
+_refreshed: set["Recipe"] = set()  # in this run
 
 
 class Recipe(NamedTuple):
@@ -34,8 +39,14 @@ class Recipe(NamedTuple):
 
     @property
     def folder(self) -> Path:
+        """That of the latest root that was made from it."""
+        latest = _link(self, "latest")
+        return latest.parent / latest.readlink() if latest.is_dir() else self.place()
+
+    def place(self, *state: str) -> Path:
+        """Where its first root goes, or a later one for that state of the archives."""
         target = self.target
-        parts = (host_arch(), target.mirror, target.repositories, *self[2:])
+        parts = (host_arch(), target.mirror, target.repositories, *self[2:], *state)
         name = f"{target.codename}-{self.arch.deb}-{digest(repr(parts))[:12]}"
         return cache_folder() / "roots" / name
 
@@ -49,28 +60,73 @@ def read_keys(target: Target, project_folder: Path) -> tuple[tuple[str, bytes], 
 
 
 def ensure_root(
-    recipe: Recipe, on_start: Callable[[], None], on_line: Callable[[str], None]
+    recipe: Recipe,
+    on_start: Callable[[], None],
+    on_line: Callable[[str], None],
+    refresh: bool = False,
 ) -> Path:
-    """The root's folder. It appears whole or not at all, and is never written to afterwards."""
-    folder = recipe.folder
+    """The root's folder. It appears whole or not at all, and is never written to afterwards.
+
+    To refresh is to make another, unless the archives are as they were when this one was made.
+    """
+
+    def is_ready() -> bool:
+        return recipe.folder.is_dir() and (not refresh or recipe in _refreshed)
+
+    if not is_ready():
+        require_tools("roots")
+        on_start()
+        with locked(Path(f"{recipe.place()}.lock")):
+            if not is_ready():
+                _bring_up_to_date(recipe, on_line)
+                _refreshed.add(recipe)
+    return recipe.folder
+
+
+def days_old(folder: Path) -> int:
+    """Since it was last known to be up to date."""
+    return int(time.time() - folder.stat().st_mtime) // (24 * 3600)
+
+
+def _link(recipe: Recipe, which: str) -> Path:
+    return Path(f"{recipe.place()}.{which}")
+
+
+def _bring_up_to_date(recipe: Recipe, on_line: Callable[[str], None]) -> None:
+    sources, old = archives.look_up(recipe.target, recipe.arch), recipe.folder
+    if not old.is_dir():
+        _make(recipe, sources, old, on_line)
+    elif not (old / _STATE).exists() or (old / _STATE).read_text() != sources.state:
+        _make(recipe, sources, new := recipe.place(sources.state), on_line)
+        # A build may be running in the old root, so only the one before that is removed.
+        latest, before = _link(recipe, "latest"), _link(recipe, "before")
+        if before.is_dir() and before.readlink().name not in (old.name, new.name):
+            remove(before.parent / before.readlink())
+        for link, folder in ((latest, new), (before, old)):
+            remove(draft := _link(recipe, "draft"))
+            draft.symlink_to(folder.name)
+            draft.replace(link)
+    os.utime(recipe.folder)
+
+
+def _make(recipe: Recipe, sources: Archives, folder: Path, on_line: Callable[[str], None]) -> None:
     if folder.is_dir():
-        return folder
-    require_tools("roots")
-    on_start()
-    with locked(Path(f"{folder}.lock")):
-        if not folder.is_dir():
-            partial = Path(f"{folder}.partial")
-            process.end_leftovers(str(partial))
-            remove(partial)
-            try:
-                _bootstrap(recipe, partial, on_line)
-                (partial / "root").rename(folder)
-            finally:
-                remove(partial)
-    return folder
+        return
+    Path(f"{folder}.lock").touch()  # by which `clean` knows a root of ours
+    partial = Path(f"{folder}.partial")
+    process.end_leftovers(str(partial))
+    remove(partial)
+    try:
+        _bootstrap(recipe, sources.lines, partial, on_line)
+        (partial / "root" / _STATE).write_text(sources.state)
+        (partial / "root").rename(folder)
+    finally:
+        remove(partial)
 
 
-def _bootstrap(recipe: Recipe, partial: Path, on_line: Callable[[str], None]) -> None:
+def _bootstrap(
+    recipe: Recipe, sources: Sequence[str], partial: Path, on_line: Callable[[str], None]
+) -> None:
     root, archive, tail = partial / "root", partial / "root.tar", list[str]()
     root.mkdir(parents=True)
 
@@ -80,13 +136,8 @@ def _bootstrap(recipe: Recipe, partial: Path, on_line: Callable[[str], None]) ->
 
     with tempfile.TemporaryDirectory() as keys:
         _collect_keys(recipe, Path(keys))
-        if process.stream(_command(recipe, archive, keys), record, owner=str(partial)):
-            target = recipe.target
-            raise Failure(
-                f"the {target.distro_name} {target.codename} root could not be made",
-                "check the mirror, and that it has each build dependency",
-                "".join(tail),
-            )
+        if process.stream(_command(recipe, sources, archive, keys), record, owner=str(partial)):
+            raise archives.no_root(recipe.target, "".join(tail))
     # A tarball, because an unprivileged mmdebstrap would leave files that we cannot remove.
     unpack = ["tar", "--extract", "--no-same-owner", "--exclude=./dev/*", "--file"]
     process.capture([*unpack, archive, "--directory", root])
@@ -110,8 +161,8 @@ def _collect_keys(recipe: Recipe, folder: Path) -> None:
         key.chmod(0o644)
 
 
-def _command(recipe: Recipe, archive: Path, keys: str) -> list[str]:
-    native, arch, sources = host_arch(), recipe.arch, _sources(recipe)
+def _command(recipe: Recipe, sources: Sequence[str], archive: Path, keys: str) -> list[str]:
+    native, arch = host_arch(), recipe.arch
     tools, libraries = list(recipe.tools), list(recipe.libraries)
     if arch != native:
         tools.append(f"crossbuild-essential-{arch.deb}")
@@ -134,30 +185,9 @@ def _command(recipe: Recipe, archive: Path, keys: str) -> list[str]:
             for clauses, option in installs
             if clauses
         ),
+        # Last, since it unmounts in a customize hook.
+        *([f"--hook-dir={_FILE_MIRRORS}"] if any(" file:" in line for line in sources) else []),
         recipe.target.codename,
         str(archive),
         *sources,
     ]
-
-
-def _sources(recipe: Recipe) -> list[str]:
-    target, distro = recipe.target, recipe.target.distro
-    lines = []
-    for arch in dict.fromkeys((host_arch(), recipe.arch)):
-        on_ports, host_on_ports = (
-            bool(distro.ports_mirror) and a.deb not in ("amd64", "i386")
-            for a in (arch, host_arch())
-        )
-        nearby = apt.host_mirror(distro.name) if on_ports == host_on_ports else ""
-        mirror = target.mirror or nearby or (distro.ports_mirror if on_ports else distro.mirror)
-        lines.append(f"deb [arch={arch.deb}] {mirror} {target.codename} {distro.components}")
-    for repository in target.repositories:
-        if ppa := re.fullmatch(r"ppa:([\w.+-]+)/([\w.+-]+)", repository):
-            url = f"https://ppa.launchpadcontent.net/{ppa[1]}/{ppa[2]}/ubuntu"
-            lines.append(f"deb {url} {target.codename} main")
-        elif repository.startswith("deb "):
-            lines.append(repository)
-        else:
-            problem = f"has {repository!r}, which is neither ppa:owner/name nor a 'deb ...' line"
-            raise ConfigError(f"targets.{target.name}.repositories", problem)
-    return lines

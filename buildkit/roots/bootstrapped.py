@@ -7,7 +7,7 @@ from pathlib import Path
 
 from buildkit.facts import variables
 from buildkit.roots import bubblewrap
-from buildkit.roots.bootstrap import Recipe, ensure_root
+from buildkit.roots.bootstrap import Recipe, days_old, ensure_root
 from buildkit.roots.bubblewrap import Mount
 from buildkit.roots.host import SYSTEM_PATH, Root, require_tools
 from buildkit.system.process import Command
@@ -18,17 +18,23 @@ class BootstrappedRoot(Root):
     keyed = re.compile("|".join(variables.FLAGS))  # the others name things of the host
     unkeyed = re.compile(variables.CCACHE_LIMITS)
 
-    def __init__(self, recipe: Recipe, mounts: Sequence[Mount]) -> None:
+    def __init__(self, recipe: Recipe, mounts: Sequence[Mount], refresh: bool = False) -> None:
         """`mounts` are the host's folders that a build sees, innermost first."""
         require_tools("roots")
         self.distro, self.release = recipe.target.distro_name, recipe.target.release
         self.folder, self._recipe, self._mounts = recipe.folder, recipe, mounts
+        self._refresh = refresh
         self._emulator = bubblewrap.emulator_for(recipe.arch)
 
     def prepare(
         self, tools: Sequence[str], on_start: Callable[[], None], on_line: Callable[[str], None]
     ) -> None:
-        ensure_root(self._recipe, on_start, on_line)
+        self.folder = ensure_root(self._recipe, on_start, on_line, self._refresh)
+
+    def remarks(self) -> list[str]:
+        if (days := days_old(self.folder)) < 7:
+            return []
+        return [f"its root is {days} days old; --refresh-root brings it up to date"]
 
     def search_path(self, on_host: str) -> str:
         return SYSTEM_PATH

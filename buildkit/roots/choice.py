@@ -15,12 +15,17 @@ from buildkit.roots.host import Root, host_arch, host_target
 
 
 def choose_root(
-    project: Project, folder: Path, variant: Variant, clean: bool, mounts: Sequence[Mount]
+    project: Project,
+    folder: Path,
+    variant: Variant,
+    clean: bool,
+    mounts: Sequence[Mount],
+    refresh: bool,
 ) -> Root:
     if clean and variant.target.distro.clean_root == "gbs":
         return GbsRoot(project.name, variant)
     if runs_in_root(variant, clean):
-        return BootstrappedRoot(root_recipe(project, folder, variant, clean), mounts)
+        return BootstrappedRoot(root_recipe(project, folder, variant, clean), mounts, refresh)
     return Root()
 
 

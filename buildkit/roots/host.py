@@ -46,6 +46,10 @@ class Root:
         """Sees to it that it has the tools for these purposes. `on_start` warns of a long wait."""
         require_tools(*tools)
 
+    def remarks(self) -> list[str]:
+        """What its user should know, once it is prepared."""
+        return []
+
     def unmet(self, clauses: Sequence[str]) -> list[str]:
         """Those of the build dependencies that it lacks."""
         return apt.unmet(clauses)

@@ -21,10 +21,11 @@ _TIMEOUT = 600
 class Overlay:
     def __init__(self, recipe: Recipe, folder: Path) -> None:
         self.recipe, self._folder = recipe, folder
+        self.base = recipe.folder
         self.place = folder / "root"  # where it is mounted while a command runs
         for name in ("upper", "work", "root", "shared"):
             (folder / name).mkdir()
-        (folder / "lower").symlink_to(recipe.folder)  # mount options cannot hold every path
+        (folder / "lower").symlink_to(self.base)  # mount options cannot hold every path
         if (trial := self.run(["true"])).returncode:
             reason = trial.stdout.strip().partition("\n")[0]
             raise Failure(f"a throw-away root needs overlayfs in a user namespace ({reason})")
@@ -47,7 +48,7 @@ class Overlay:
     def new_paths(self) -> Iterator[str]:
         """What is in the root now, and was not at the start."""
         for path, _ in walk(self._folder / "upper", "/"):
-            before = self.recipe.folder / path[1:]
+            before = self.base / path[1:]
             if not before.is_symlink() and not before.exists():
                 yield path
 

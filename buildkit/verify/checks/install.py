@@ -37,8 +37,9 @@ def _installer(subject: Subject) -> Installer:
     recipe = root_recipe(project, subject.workspace.folder, variant, subject.in_clean_root)
     libraries = dict.fromkeys([*recipe.libraries, *apt.runtime_dependencies(project, variant)])
     recipe = recipe._replace(libraries=tuple(libraries))
-    announcement = f"Making a {recipe.system} root to install into; it is kept for later runs."
-    ensure_root(recipe, lambda: ui.note(announcement), lambda line: None)
+    announcement = f"Preparing a {recipe.system} root to install into; it is kept for later runs."
+    refresh = subject.plan.request.refresh_root
+    ensure_root(recipe, lambda: ui.note(announcement), lambda line: None, refresh)
     return subject.format.installer(Overlay(recipe, subject.new_folder()))
 
 
