@@ -1,7 +1,7 @@
 project('nncore', 'cpp',
   version: files('VERSION'),
   license: 'Apache-2.0',
-  meson_version: '>= 0.61',
+  meson_version: '>= 0.60',
   default_options: ['cpp_std=c++17', 'warning_level=2', 'buildtype=debugoptimized'],
 )
 
@@ -15,6 +15,9 @@ public_headers = include_directories('include')
 subdir('src')
 subdir('cli')
 subdir('tests')
+if get_option('enable-python')
+  subdir('python')
+endif
 
 install_subdir('include/nncore', install_dir: get_option('includedir'))
 import('pkgconfig').generate(

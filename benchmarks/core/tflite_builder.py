@@ -72,6 +72,7 @@ class Builder:
     def like(self, source: int) -> int:
         """A tensor quantised as `source` is."""
         index = self.tensor()
+        self.graph.tensors[index].type = self.graph.tensors[source].type
         self.graph.tensors[index].quantization = self.graph.tensors[source].quantization
         return index
 
@@ -92,16 +93,29 @@ class Builder:
         return self.constant(np.array(values, np.int32))
 
     def op(self, name: str, inputs: list[int], output: int, kind: str = "", **options: Any) -> int:
-        code = getattr(schema.BuiltinOperator, name)
-        operator = schema.OperatorT(len(self.model.operatorCodes), inputs, [output])
+        self.operator(name, inputs, [output], kind, **options)
+        return output
+
+    def operator(
+        self, name: str, inputs: list[int], outputs: list[int], kind: str = "", **options: Any
+    ) -> Any:
+        """A name that TFLite lacks is a custom operator's."""
+        code = getattr(schema.BuiltinOperator, name, schema.BuiltinOperator.CUSTOM)
+        operator = schema.OperatorT(len(self.model.operatorCodes), inputs, outputs)
         if kind:
             operator.builtinOptionsType = getattr(schema.BuiltinOptions, f"{kind}Options")
             operator.builtinOptions = getattr(schema, f"{kind}OptionsT")(**options)
         self.graph.operators.append(operator)
-        self.model.operatorCodes.append(
-            schema.OperatorCodeT(deprecatedBuiltinCode=min(code, 127), builtinCode=code)
-        )
-        return output
+        opcode = schema.OperatorCodeT(deprecatedBuiltinCode=min(code, 127), builtinCode=code)
+        if code == schema.BuiltinOperator.CUSTOM:
+            opcode.customCode = name
+        self.model.operatorCodes.append(opcode)
+        return operator
+
+    def moved(self, name: str, source: int, *lists: Any, kind: str = "", **options: Any) -> int:
+        """An operator that keeps its input's quantisation, and takes constant integers."""
+        inputs = [source, *map(self.integers, lists)]
+        return self.op(name, inputs, self.like(source), kind, **options)
 
     def weights(self, source: int, shape: Sequence[int], axis: int, per_channel: bool) -> list[int]:
         """Weights and a bias that keep the result about as large as the input."""
@@ -181,7 +195,7 @@ class Builder:
         return self.op("MEAN", inputs, self.activations(), "Reducer", keepDims=keep_dims)
 
     def reshape(self, source: int, *shape: int) -> int:
-        return self.op("RESHAPE", [source, self.integers(shape)], self.like(source))
+        return self.moved("RESHAPE", source, shape)
 
     def concatenate(self, sources: list[int], axis: int) -> int:
         if self.dtype == "int8":  # TFLite rescales only uint8.
@@ -192,11 +206,10 @@ class Builder:
         return self.op("CONCATENATION", sources, self.like(sources[0]), "Concatenation", axis=axis)
 
     def pad(self, source: int, paddings: Sequence[Pair]) -> int:
-        return self.op("PAD", [source, self.integers(paddings)], self.like(source))
+        return self.moved("PAD", source, paddings)
 
     def resize(self, source: int, size: Pair, **options: bool) -> int:
-        inputs = [source, self.integers(size)]
-        return self.op("RESIZE_BILINEAR", inputs, self.like(source), "ResizeBilinear", **options)
+        return self.moved("RESIZE_BILINEAR", source, size, kind="ResizeBilinear", **options)
 
     def softmax(self, source: int, beta: float = 1) -> int:
         return self.op("SOFTMAX", [source], self.probabilities(), "Softmax", beta=beta)

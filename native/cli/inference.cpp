@@ -17,49 +17,9 @@ using nncore::Tensor;
 using nncore::TensorInfo;
 using Tensors = std::vector<Tensor>;
 
-/// A .tflite model or a saved network.
-class AnyModel {
- public:
-  explicit AnyModel(const Arguments& arguments)
-      : path_(arguments.model()),
-        cut_(arguments.text("cut", "")),
-        options_(arguments.options()),
-        is_network_(nncore::Network::is_saved_at(path_)) {
-    if (is_network_ && !cut_.empty()) throw UsageError("--cut applies only to a .tflite model");
-  }
-
-  AnyModel& load() {
-    if (is_network_) {
-      network_ = nncore::Network::load(path_, options_);
-    } else {
-      model_ = nncore::Model::load(path_, options_, cut_);
-    }
-    return *this;
-  }
-
-  void unload() {
-    model_.reset();
-    network_.reset();
-  }
-
-  nncore::Summary summary() { return model_ ? model_->summary() : network_->summary(); }
-
-  /// Points to the first output.
-  const Tensor* run(const Tensors& inputs) {
-    return model_ ? model_->run(inputs).data() : &network_->run(inputs[0]);
-  }
-
-  std::string profile(const Tensors& inputs) {
-    return model_ ? model_->profile(inputs) : network_->profile(inputs[0]);
-  }
-
- private:
-  std::string path_, cut_;
-  nncore::Options options_;
-  bool is_network_;
-  std::optional<nncore::Model> model_;
-  std::optional<nncore::Network> network_;
-};
+nncore::Runner load(const Arguments& arguments) {
+  return nncore::Runner::load(arguments.model(), arguments.options(), arguments.text("cut", ""));
+}
 
 void print_json(const Json::Value& value) {
   Json::StreamWriterBuilder style;
@@ -83,10 +43,43 @@ Json::Value to_json(const TensorInfo& tensor) {
   return json;
 }
 
-void add_summary(const nncore::Summary& summary, Json::Value& json) {
-  json["inputs"] = json["outputs"] = json["steps"] = Json::arrayValue;
-  for (const TensorInfo& input : summary.inputs) json["inputs"].append(to_json(input));
-  for (const TensorInfo& output : summary.outputs) json["outputs"].append(to_json(output));
+Json::Value to_json(const nncore::Port& port) {
+  Json::Value json = to_json(static_cast<const TensorInfo&>(port));
+  if (!port.signature_name.empty()) json["signature_name"] = port.signature_name;
+  return json;
+}
+
+Json::Value to_json(const nncore::Outline::Entry& tensor) {
+  Json::Value json = to_json(TensorInfo{{}, tensor.shape, {}, tensor.name});
+  json["index"] = tensor.index;
+  json["type"] = tensor.type;
+  return json;
+}
+
+template <typename Item>
+Json::Value to_json(const std::vector<Item>& items) {
+  Json::Value json = Json::arrayValue;
+  for (const Item& item : items) json.append(to_json(item));
+  return json;
+}
+
+void add_outline(const nncore::Outline& outline, Json::Value& json) {
+  json["inputs"] = to_json(outline.inputs);
+  json["outputs"] = to_json(outline.outputs);
+  for (const auto& [name, is_supported, outputs] : outline.operators) {
+    Json::Value& entry = json["operators"].append({});
+    entry["name"] = name;
+    entry["supported"] = is_supported;
+    entry["outputs"] = to_json(outputs);
+  }
+}
+
+void add_summary(nncore::Runner& model, Json::Value& json) {
+  const nncore::Summary summary = model.summary();
+  json["inputs"] = to_json(model.inputs());
+  json["outputs"] = to_json(model.outputs());
+  json["has_state"] = model.has_state();
+  json["steps"] = Json::arrayValue;
   for (const auto& [name, kernel, output] : summary.steps) {
     Json::Value& step = json["steps"].append({});
     step["name"] = name;
@@ -104,26 +97,75 @@ std::string printable(std::string name) {
   return name;
 }
 
-void print_tensors(const char* role, const std::vector<TensorInfo>& tensors) {
-  for (const TensorInfo& tensor : tensors) {
-    std::printf("%-7s %s", role, tensor.describe().c_str());
-    if (!tensor.quantization.scales.empty()) {
-      std::printf(", scale %g, zero point %d", tensor.quantization.scale(),
-                  tensor.quantization.zero_point);
+void print_ports(const char* role, const std::vector<nncore::Port>& ports) {
+  for (const nncore::Port& port : ports) {
+    std::printf("%-7s %s", role, port.describe().c_str());
+    if (!port.quantization.scales.empty()) {
+      std::printf(", scale %g, zero point %d", port.quantization.scale(),
+                  port.quantization.zero_point);
     }
-    std::printf("  %s\n", printable(tensor.name).c_str());
+    const std::string alias = port.signature_name.empty() ? "" : " (" + port.signature_name + ")";
+    std::printf("  %s\n", printable(port.name + alias).c_str());
   }
 }
 
-void print_summary(const nncore::Summary& summary) {
-  print_tensors("input", summary.inputs);
-  print_tensors("output", summary.outputs);
+void print_summary(nncore::Runner& model) {
+  const nncore::Summary summary = model.summary();
+  print_ports("input", model.inputs());
+  print_ports("output", model.outputs());
+  if (model.has_state()) std::puts("state   lasts from run to run");
   std::printf("memory  %.1f KiB of tensors, %.1f KiB live at the peak\n\n",
               summary.arena_bytes / 1024.0, summary.peak_live_bytes / 1024.0);
   for (const auto& [name, kernel, output] : summary.steps) {
     std::printf("%-18s %-24s %-26s %s\n", name.c_str(), kernel.c_str(), output.describe().c_str(),
                 printable(output.name).c_str());
   }
+}
+
+void print_entries(const std::string& role, const std::vector<nncore::Outline::Entry>& tensors) {
+  for (const auto& [index, name, type, shape] : tensors) {
+    std::string extents;
+    for (const int extent : shape)
+      extents += (extents.empty() ? "" : ", ") + std::to_string(extent);
+    std::printf("%-32s %5d  %-26s %s\n", printable(role).c_str(), index,
+                (type + "[" + extents + "]").c_str(), printable(name).c_str());
+  }
+}
+
+void print_outline(const nncore::Outline& outline) {
+  print_entries("input", outline.inputs);
+  print_entries("output", outline.outputs);
+  std::puts("");
+  for (const auto& [name, is_supported, outputs] : outline.operators) {
+    print_entries(is_supported ? name : name + " (unsupported)", outputs);
+  }
+}
+
+/// The tensors of a refused model show where to cut it. A file that is no model has none.
+std::optional<nncore::Outline> outline_of(const std::string& path) try {
+  return nncore::Outline::of(path);
+} catch (const nncore::Error&) {
+  return std::nullopt;
+}
+
+Json::Value build_json() {
+  const nncore::BuildInfo build = nncore::build_info();
+  Json::Value json;
+  json["version"] = build.version;
+  json["debug"] = build.debug;
+  json["logging"] = build.logging;
+  json["tolerance"] = build.tolerance;
+  for (const std::string& name : nncore::available_kernels()) json["kernels"].append(name);
+  return json;
+}
+
+void print_build() {
+  const nncore::BuildInfo build = nncore::build_info();
+  std::printf("version    %s\ndebug      %s\nlogging    %s\ntolerance  %g\nkernels   ",
+              build.version, build.debug ? "on" : "off", build.logging ? "on" : "off",
+              build.tolerance);
+  for (const std::string& name : nncore::available_kernels()) std::printf(" %s", name.c_str());
+  std::puts("");
 }
 
 std::vector<std::string> paths_for(const Arguments& arguments, const std::string& role,
@@ -134,11 +176,12 @@ std::vector<std::string> paths_for(const Arguments& arguments, const std::string
                    std::to_string(paths.size()));
 }
 
-/// Any spread of values will do; floats stay in [0, 1].
+/// Any spread of values will do; floats stay in [0, 1]. Wider integers may be indices, and stay 0.
 Tensor sample_input(const TensorInfo& info) {
   const Tensor tensor(info);
   const bool is_float = info.type == nncore::DataType::Float32;
-  for (size_t i = 0, count = is_float ? info.elements() : info.bytes(); i < count; ++i) {
+  if (!is_float && nncore::size_of(info.type) > 1) return tensor;
+  for (size_t i = 0, count = info.elements(); i < count; ++i) {
     const uint8_t value = i * 2654435761u >> 24;
     if (is_float) {
       tensor.data<float>()[i] = value / 255.0f;
@@ -160,39 +203,33 @@ double microseconds_of(Body body) {
 }  // namespace
 
 void info(const Arguments& arguments) {
-  const nncore::BuildInfo build = nncore::build_info();
-  std::optional<nncore::Summary> summary;
-  if (!arguments.operands().empty()) summary = AnyModel(arguments).load().summary();
-  if (arguments.has("json")) {
-    Json::Value json;
-    json["version"] = build.version;
-    json["debug"] = build.debug;
-    json["logging"] = build.logging;
-    json["tolerance"] = build.tolerance;
-    for (const std::string& name : nncore::available_kernels()) json["kernels"].append(name);
-    if (summary) add_summary(*summary, json);
-    print_json(json);
-  } else if (summary) {
-    print_summary(*summary);
-  } else {
-    std::printf("version    %s\ndebug      %s\nlogging    %s\ntolerance  %g\nkernels   ",
-                build.version, build.debug ? "on" : "off", build.logging ? "on" : "off",
-                build.tolerance);
-    for (const std::string& name : nncore::available_kernels()) std::printf(" %s", name.c_str());
-    std::puts("");
+  const bool as_json = arguments.has("json");
+  Json::Value json = build_json();
+  if (arguments.operands().empty()) return as_json ? print_json(json) : print_build();
+  try {
+    nncore::Runner model = load(arguments);
+    as_json ? add_summary(model, json) : print_summary(model);
+    if (as_json) print_json(json);
+  } catch (const nncore::Error&) {
+    if (const auto outline = outline_of(arguments.model())) {
+      as_json ? add_outline(*outline, json) : print_outline(*outline);
+      if (as_json) print_json(json);
+      std::fflush(stdout);  // The error comes last.
+    }
+    throw;
   }
 }
 
 void run(const Arguments& arguments) {
-  AnyModel model(arguments);
-  const nncore::Summary summary = model.load().summary();
+  const auto state = nncore::BatchState(arguments.choice("state", {"refuse", "keep", "reset"}, 0));
+  nncore::Runner model = load(arguments);
   const std::vector<std::string> output_paths =
-      paths_for(arguments, "output", summary.outputs.size());
+      paths_for(arguments, "output", model.outputs().size());
   Tensors inputs;
-  for (const std::string& path : paths_for(arguments, "input", summary.inputs.size())) {
+  for (const std::string& path : paths_for(arguments, "input", model.inputs().size())) {
     inputs.push_back(nncore::load_npy(path));
   }
-  const Tensor* output = model.run(inputs);
+  const Tensor* output = model.run(inputs, state).data();
   for (const std::string& path : output_paths) nncore::save_npy(path, *output++);
   // A second run, so that the times are those of warm caches.
   if (arguments.has("profile"))
@@ -202,19 +239,20 @@ void run(const Arguments& arguments) {
 void bench(const Arguments& arguments) {
   constexpr size_t kMinRuns = 3, kMaxRuns = 1'000'000;
   const double budget = arguments.positive("seconds", 1) * 1e6;
-  AnyModel model(arguments);
-  double startup = microseconds_of([&] { model.load(); });
+  std::optional<nncore::Runner> model;
+  double startup = microseconds_of([&] { model = load(arguments); });
   Tensors inputs;
-  for (const TensorInfo& input : model.summary().inputs) inputs.push_back(sample_input(input));
-  startup += microseconds_of([&] { model.run(inputs); });
+  for (const TensorInfo& input : model->inputs()) inputs.push_back(sample_input(input));
+  startup += microseconds_of([&] { model->run(inputs); });
   double restart = HUGE_VAL;
   for (size_t i = 0; i < kMinRuns; ++i) {
-    model.unload();
-    restart = std::min(restart, microseconds_of([&] { model.load().run(inputs); }));
+    model.reset();
+    restart =
+        std::min(restart, microseconds_of([&] { model.emplace(load(arguments)).run(inputs); }));
   }
   std::vector<double> times;
   for (double spent = 0; times.size() < kMinRuns || (spent < budget && times.size() < kMaxRuns);) {
-    spent += times.emplace_back(microseconds_of([&] { model.run(inputs); }));
+    spent += times.emplace_back(microseconds_of([&] { model->run(inputs); }));
   }
   std::sort(times.begin(), times.end());
   const double median = times[times.size() / 2];

@@ -10,7 +10,8 @@ namespace {
 
 constexpr const char* kUsage = R"(usage:
   nncore info [MODEL] [--json]
-  nncore run MODEL --input X.npy --output Y.npy [--profile FILE.json]
+  nncore run MODEL --input X.npy --output Y.npy [--state keep|reset]
+             [--profile FILE.json]
   nncore bench MODEL [--seconds S] [--json]
   nncore train --input X.npy --labels Y.npy --output MODEL
                [--backbone FILE.tflite] [--layer TYPE:KEY=VALUE,...]...
@@ -44,7 +45,7 @@ void load_plugin(const std::string& path) {
 void dispatch(int argc, char** argv) {
   const Verb verbs[] = {
       {"info", info, {"json"}, 1},
-      {"run", run, {"input=", "output=", "profile="}, 1},
+      {"run", run, {"input=", "output=", "state=", "profile="}, 1},
       {"bench", bench, {"seconds=", "json"}, 1},
       {"train",
        train,

@@ -160,14 +160,14 @@ class Log : public testing::Test {
 };
 
 template <int A, int B>
-constexpr int kSum = A + B;
+constexpr int kTotal = A + B;
 
 TEST_F(Log, ArgumentsWithCommasKeepTheirNames) {
   constexpr bool kLogging = true;
   const int a = 1, b = 2;
   const auto f = [](int x, int y) { return x + y; };
   NNCORE_LOG(f(a, b), {1, 2}, "a,b", "\",", 1'000, ',', a < b);
-  NNCORE_LOG(kSum<1, 2>, b);
+  NNCORE_LOG(kTotal<1, 2>, b);
   EXPECT_EQ(text_.str(), R"x(TestBody
   f(a, b): 3
   {1, 2}: {1, 2}
@@ -177,7 +177,7 @@ TEST_F(Log, ArgumentsWithCommasKeepTheirNames) {
   ',': 44
   a < b: true
 TestBody
-  kSum<1, 2>: 3
+  kTotal<1, 2>: 3
   b: 2
 )x");
 }

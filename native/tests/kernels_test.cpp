@@ -8,7 +8,7 @@
 
 #include "base/strided_copy.h"
 #include "kernels/executor.h"
-#include "kernels/reference.h"
+#include "operators/kinds.h"
 #include "support.h"
 
 namespace nncore {
@@ -43,36 +43,56 @@ class VectorKernel : public testing::TestWithParam<DataType> {
     op.output.shape = configure(op);
     op.output = at_page_end(Tensor(TensorInfo(op.output)));
     for (Tensor& input : op.inputs) input = at_page_end(input);
-    run_reference(op);
-    const Values expected = values_of(op.output);
+    // An LSTM changes its inputs.
+    std::vector<Tensor> given;
+    for (const Tensor& input : op.inputs) given.push_back(input.clone());
+    op.kind->reference(op);
+    const Tensor expected = op.output.clone();
     for (const std::string& kernels : available_kernels()) {
       if (kernels == "reference") continue;
-      SCOPED_TRACE(kernels + " " + name_of(op.type) + " of " + op.input().describe() + " to " +
-                   op.output.describe());
+      SCOPED_TRACE(kernels + " on " + op.input().describe() + " to " + op.output.describe());
       const auto run = [&](int threads) {
         std::memset(op.output.data(), 0x55, op.output.bytes());
+        for (size_t i = 0; i < given.size(); ++i) strided_copy(given[i], op.inputs[i]);
         Executor executor({threads, Planner::Shared, kernels});
         const Workload workload = executor.prepare(op);
         EXPECT_TRUE(may_decline_ || workload.kernel.find(kernels + " ") == 0);
         EXPECT_TRUE(workload.parts > 1 || threads == 1 || !must_split);
         EXPECT_EQ(allocations_in([&] { executor.run(workload); }), 0);
-        return values_of(op.output);
+        return op.output.clone();
       };
-      const Values actual = run(1);
-      EXPECT_TRUE(is_quantized(op.output.type) ? within_a_step(actual, expected)
-                                               : is_close(actual, expected));
-      EXPECT_TRUE(!must_split || run(3) == actual);
+      const Tensor actual = run(1);
+      EXPECT_TRUE(agrees(actual, expected));
+      EXPECT_TRUE(!must_split || values_of(run(3)) == values_of(actual));
     }
   }
 
-  static testing::AssertionResult within_a_step(const Values& actual, const Values& expected) {
-    const float *a = actual.data(), *e = expected.data();
-    for (size_t i = 0, count = actual.size(); i < count; ++i) {
-      if (a[i] > e[i] + 1 || a[i] < e[i] - 1) {
-        return testing::AssertionFailure() << "value " << i << " is " << a[i] << ", not " << e[i];
-      }
-    }
-    return testing::AssertionSuccess();
+  /// The operation that `build` adds to a graph, on these inputs.
+  static Operation built(
+      const std::vector<Tensor>& inputs,
+      const std::function<void(GraphBuilder&, const std::vector<Value>&)>& build) {
+    GraphBuilder builder;
+    std::vector<Value> values;
+    for (const Tensor& input : inputs) values.push_back(builder.input(input));
+    build(builder, values);
+    Operation op = builder.finish({}).nodes.at(0).operation;
+    std::copy(inputs.begin(), inputs.end(), op.inputs.begin());
+    return op;
+  }
+
+  Operation joining(const std::vector<Tensor>& inputs, int axis, const Tensor& output) {
+    return built(inputs,
+                 [&](auto& graph, auto& values) { concatenated(graph, values, axis, output); });
+  }
+
+  /// Signed bytes with a scale for each row, which sum to about 1.
+  Tensor byte_weights(int rows, int depth) {
+    Tensor weights({DataType::Int8, {rows, depth}});
+    strided_copy(StridedView(random_floats(weights.shape, random_)),
+                 StridedView(weights.data(), weights.type, weights.shape, {1.0f / 127}));
+    for (int row = 0; row < rows; ++row)
+      weights.quantization.scales.push_back(from(1, 9) / 999.0f / std::sqrt(depth));
+    return weights;
   }
 
   bool one_in(int count) { return random_.below(count) == 0; }
@@ -119,8 +139,8 @@ class VectorKernel : public testing::TestWithParam<DataType> {
     return tensor;
   }
 
-  Operation with_weights(OpType type, const Shape& input, const Shape& filter) {
-    const int axis = type == OpType::DepthwiseConv ? 3 : 0, count = filter[axis];
+  Operation with_weights(const Kind* type, const Shape& input, const Shape& filter) {
+    const int axis = type == &kDepthwiseConv ? 3 : 0, count = filter[axis];
     const float depth = TensorInfo{GetParam(), filter}.elements() / count;
     Operation op{type, {values(input, 1), values(filter, 1 / std::sqrt(depth))}, result()};
     op.parameters.activation = Activation(one_in(2) ? from(1, 3) : 0);
@@ -153,11 +173,15 @@ class VectorKernel : public testing::TestWithParam<DataType> {
   }
 
   Parameters sliding() {
-    return {Activation(random_.below(4)), Padding(random_.below(2)), window(), window()};
+    Parameters p{Activation(random_.below(4)), Padding(random_.below(2)), window(), window()};
+    for (Window* w : {&p.rows, &p.columns}) {
+      if (one_in(2)) w->before = random_.below(w->size), w->after = random_.below(w->size);
+    }
+    return p;
   }
 
-  Operation convolution(OpType type, const Shape& input, int outputs, const Parameters& p) {
-    const bool depthwise = type == OpType::DepthwiseConv;
+  Operation convolution(const Kind* type, const Shape& input, int outputs, const Parameters& p) {
+    const bool depthwise = type == &kDepthwiseConv;
     Operation op = with_weights(
         type, input,
         {depthwise ? 1 : outputs, p.rows.size, p.columns.size, depthwise ? outputs : input[3]});
@@ -167,14 +191,14 @@ class VectorKernel : public testing::TestWithParam<DataType> {
     return op;
   }
 
-  Operation pool(OpType type, const Shape& shape, Parameters p) {
+  Operation pool(const Kind* type, const Shape& shape, Parameters p) {
     p.rows.dilation = p.columns.dilation = 1;
     const Tensor input = values(shape);
-    return {type, {input}, type == OpType::MaxPool ? input : result(), p};
+    return {type, {input}, type == &kMaxPool ? input : result(), p};
   }
 
   Operation resize(const Shape& input, const Shape& size) {
-    Operation op{OpType::ResizeBilinear, {values(input)}, result()};
+    Operation op{&kResizeBilinear, {values(input)}, result()};
     op.parameters.size = size;
     op.parameters.align_corners = one_in(3);
     op.parameters.half_pixel_centers = !op.parameters.align_corners && one_in(2);
@@ -189,8 +213,7 @@ TEST_P(VectorKernel, Conv) {
   holds_for(30, [&] {
     const Parameters p = one_in(4) ? Parameters() : sliding();
     const int taps = p.rows.size * p.columns.size;
-    return convolution(OpType::Conv, image_under(p, taps > 4 ? from(1, 9) : channels()), channels(),
-                       p);
+    return convolution(&kConv, image_under(p, taps > 4 ? from(1, 9) : channels()), channels(), p);
   });
 }
 
@@ -199,7 +222,7 @@ TEST_P(VectorKernel, ConvOfFewChannelsOnWideRows) {
     const Parameters p = sliding();
     Shape image = image_under(p, from(1, 4));
     image[2] += from(0, 20);
-    return convolution(OpType::Conv, image, from(1, 16), p);
+    return convolution(&kConv, image, from(1, 16), p);
   });
 }
 
@@ -208,17 +231,17 @@ TEST_P(VectorKernel, DepthwiseConv) {
     const Parameters p = sliding();
     const int multiplier = one_in(3) ? from(2, 19) : 1,
               depth = multiplier > 1 ? from(1, 4) : channels();
-    return convolution(OpType::DepthwiseConv, image_under(p, depth), depth * multiplier, p);
+    return convolution(&kDepthwiseConv, image_under(p, depth), depth * multiplier, p);
   });
 }
 
 TEST_P(VectorKernel, DepthwiseConv3x3) {
   holds_for(30, [&] {
     Parameters p = sliding();
-    p.rows = {3, from(1, 2)};
-    p.columns.size = 3;
+    p.rows = {3, from(1, 2), 1, from(0, 2), from(0, 2)};
+    p.columns = {3, p.columns.stride, p.columns.dilation, from(0, 2), from(0, 2)};
     const int depth = one_in(5) ? from(64, 150) : channels();
-    return convolution(OpType::DepthwiseConv, image_under(p, depth), depth, p);
+    return convolution(&kDepthwiseConv, image_under(p, depth), depth, p);
   });
 }
 
@@ -229,18 +252,18 @@ TEST_P(VectorKernel, WindowsThatDwarfTheImage) {
     Parameters p{Activation::None, Padding::Same, {3, far(), far()}, {3, far(), far()}};
     const Shape image = image_under(p, channels());
     if (!one_in(3)) {
-      return convolution(one_in(3) ? OpType::Conv : OpType::DepthwiseConv, image, image[3], p);
+      return convolution(one_in(3) ? &kConv : &kDepthwiseConv, image, image[3], p);
     }
     p.rows.size = far();
     p.columns.size = far();
-    return pool(one_in(2) ? OpType::MaxPool : OpType::AveragePool, image, p);
+    return pool(one_in(2) ? &kMaxPool : &kAveragePool, image, p);
   });
 }
 
 TEST_P(VectorKernel, FullyConnected) {
   holds_for(30, [&] {
     const int depth = from(1, 150), batch = one_in(2) ? 1 : from(2, 20);
-    return with_weights(OpType::FullyConnected, {batch, depth},
+    return with_weights(&kFullyConnected, {batch, depth},
                         {batch > 1 ? channels() : from(1, 300), depth});
   });
 }
@@ -249,13 +272,19 @@ TEST_P(VectorKernel, Pools) {
   holds_for(30, [&] {
     const Parameters p = sliding();
     const int depth = one_in(6) ? from(64, 150) : channels();
-    return pool(one_in(2) ? OpType::MaxPool : OpType::AveragePool, image_under(p, depth), p);
+    return pool(one_in(2) ? &kMaxPool : &kAveragePool, image_under(p, depth), p);
   });
 }
 
-TEST_P(VectorKernel, Mean) {
-  holds_for(60, [&] {
-    Operation op{OpType::Mean, {values(any_shape())}, result(1)};
+TEST_P(VectorKernel, Reductions) {
+  holds_for(80, [&] {
+    Operation op{one_in(2)   ? &kMean
+                 : one_in(2) ? &kSum
+                             : &kReduceMax,
+                 {values(any_shape())},
+                 result(1)};
+    may_decline_ = op.kind == &kReduceMax;
+    if (may_decline_) op.output = op.input();
     for (size_t axis = 0; axis < op.input().shape.size(); ++axis) {
       if (one_in(2)) op.parameters.axes.push_back(axis);
     }
@@ -269,25 +298,45 @@ TEST_P(VectorKernel, Resize) {
   });
 }
 
-TEST_P(VectorKernel, AddAndMul) {
-  holds_for(60, [&] {
-    Shape a = any_shape(), b = a;
-    for (size_t axis = 0; axis < a.size(); ++axis) {
-      if (one_in(3)) (one_in(2) ? a : b)[axis] = 1;
-    }
-    b.erase(b.begin(), b.begin() + (one_in(4) ? from(0, b.size()) : 0));
-    return Operation{one_in(2) ? OpType::Add : OpType::Mul,
-                     {values(a), values(b)},
-                     result(),
-                     {Activation(random_.below(4))}};
-  });
+TEST_P(VectorKernel, FunctionsOfTwoValues) {
+  for (const Function& function : all_functions()) {
+    if (function.arity != 2 || !function.loop) continue;
+    SCOPED_TRACE(function.name);
+    holds_for(15, [&] {
+      Shape a = any_shape(), b = a;
+      for (size_t axis = 0; axis < a.size(); ++axis) {
+        if (one_in(3)) (one_in(2) ? a : b)[axis] = 1;
+      }
+      b.erase(b.begin(), b.begin() + (one_in(4) ? from(0, b.size()) : 0));
+      Tensor right = values(b);
+      if (function.loop == &TypedLoops::divide && is_quantized(right.type)) {
+        const char zero = right.quantization.zero_point;  // Bytes have no NaN for 0 / 0.
+        std::replace(right.data<char>(), right.data<char>() + right.bytes(), zero, char(zero ^ 1));
+      }
+      return Operation{&kElementwise,
+                       {values(a), right},
+                       result(),
+                       applying(function.name, Activation(random_.below(5)))};
+    });
+  }
 }
 
-TEST_P(VectorKernel, SoftmaxAndLogistic) {
-  holds_for(30, [&] {
+TEST_P(VectorKernel, FunctionsOfOneValue) {
+  for (const Function& function : all_functions()) {
+    if (function.arity != 1 || !function.loop) continue;
+    SCOPED_TRACE(function.name);
+    holds_for(8, [&] {
+      const float range = one_in(4) ? 1e30f : one_in(2) ? 100 : one_in(2) ? 4 : 0.2f;
+      return Operation{
+          &kElementwise, {values(any_shape(), range)}, result(0.5f), applying(function.name)};
+    });
+  }
+}
+
+TEST_P(VectorKernel, Softmax) {
+  holds_for(15, [&] {
     const float range = one_in(4) ? 1e30f : one_in(2) ? 100 : 4;
-    Operation op{
-        one_in(2) ? OpType::Softmax : OpType::Logistic, {values(any_shape(), range)}, result(0.5f)};
+    Operation op{&kSoftmax, {values(any_shape(), range)}, result(0.5f)};
     op.parameters.beta = from(0, 4) / 4.0f;
     return op;
   });
@@ -296,51 +345,115 @@ TEST_P(VectorKernel, SoftmaxAndLogistic) {
 TEST_P(VectorKernel, Conversions) {
   holds_for(30, [&] {
     const DataType types[] = {DataType::Float32, DataType::UInt8, DataType::Int8};
-    return Operation{OpType::Quantize,
+    return Operation{&kElementwise,
                      {values(any_shape(), one_in(4) ? 1e30f : 3)},
-                     result(2, types[random_.below(3)])};
+                     result(2, types[random_.below(3)]),
+                     applying("CONVERT")};
   });
 }
 
-TEST_P(VectorKernel, Moves) {
-  holds_for(45, [&] {
+TEST_P(VectorKernel, JoiningAndPadding) {
+  holds_for(40, [&] {
     Shape shape = any_shape();
-    Operation op{one_in(5)   ? OpType::Reshape
-                 : one_in(2) ? OpType::Pad
-                             : OpType::Concatenation,
-                 {values(shape)},
-                 {}};
-    op.output = one_in(3) ? result() : op.input();
-    op.parameters.size = {-1};
-    op.parameters.axis = random_.below(shape.size());
-    while (op.parameters.paddings.size() < 2 * shape.size())
-      op.parameters.paddings.push_back(one_in(3));
-    while (op.type == OpType::Concatenation && !one_in(3)) {
-      shape[op.parameters.axis] = from(1, 3);
-      op.inputs.push_back(values(shape));
+    std::vector<Tensor> inputs = {values(shape)};
+    if (one_in(2)) {
+      std::vector<int> paddings(2 * shape.size());
+      for (int& padding : paddings) padding = one_in(3) ? from(1, 5) : 0;
+      ++paddings[random_.below(paddings.size())];
+      inputs.push_back(values({}));
+      inputs[1].quantization = inputs[0].quantization;
+      return built(inputs,
+                   [&](auto& graph, auto& given) { padded(graph, given[0], paddings, &given[1]); });
     }
+    const int axis = random_.below(shape.size());
+    do {
+      shape[axis] = from(1, 3);
+      inputs.push_back(values(shape));
+    } while (one_in(2));
+    return joining(inputs, axis, one_in(3) ? result() : inputs[0]);
+  });
+}
+
+TEST_P(VectorKernel, SlicingAndTransposing) {
+  holds_for(40, [&] {
+    const Tensor input = values(any_shape());
+    Region region(input.shape);
+    std::vector<int> order;
+    for (int axis = 0; axis < int(input.shape.size()); ++axis) {
+      const int extent = input.shape[axis], step = from(1, 2),
+                count = from(1, divide_up(extent, step));
+      if (one_in(3))
+        one_in(2) ? region.narrow(axis, 0, count, step)
+                  : region.narrow(axis, extent - 1, count, -step);
+      order.insert(order.end() - (one_in(3) ? from(0, axis) : 0), axis);
+    }
+    region = region.permuted(order);
+    Operation op{&kMove, {input}, input};
+    op.parameters.own = Move{region.extents, {{0, region, Region(region.extents)}}};
     return op;
   });
 }
+
+TEST_P(VectorKernel, ArgMax) {
+  may_decline_ = !is_quantized(GetParam());
+  holds_for(20, [&] {
+    Operation op{&kArgMax,
+                 {values(any_shape())},
+                 Tensor({one_in(2) ? DataType::Int32 : DataType::Int64, {}}, nullptr)};
+    op.parameters.axes = {-1};
+    return op;
+  });
+}
+
+/// For what works in floats alone.
+class FloatKernel : public VectorKernel {};
+
+TEST_P(FloatKernel, FullyConnectedWithByteWeights) {
+  holds_for(8, [&] {
+    const int depth = from(50, 150), units = from(70, 300);
+    return Operation{&kFullyConnected,
+                     {values({from(1, 2), depth}), byte_weights(units, depth), values({units})},
+                     {},
+                     {Activation(random_.below(2))}};
+  });
+  check({&kFullyConnected, {values({1, 400}), byte_weights(700, 400)}, {}}, true);
+}
+
+TEST_P(FloatKernel, Lstm) {
+  holds_for(12, [&] {
+    const int units = channels(), batch = from(1, 2), times = from(1, 4);
+    const Recurrence::Grid any{0, -HUGE_VALF, HUGE_VALF}, clipped{0, -1, 1};
+    const Recurrence r{one_in(2), one_in(2) ? any : clipped, one_in(2) ? any : clipped, any};
+    Operation op{&kLstm,
+                 {values({r.time_major ? times : batch, r.time_major ? batch : times, 4 * units}),
+                  one_in(2) ? byte_weights(4 * units, units) : values({4 * units, units}, 0.2f),
+                  values({batch, units}), values({batch, units})},
+                 {}};
+    op.parameters.own = r;
+    return op;
+  });
+}
+
+INSTANTIATE_TEST_SUITE_P(Only, FloatKernel, testing::Values(DataType::Float32));
 
 TEST_P(VectorKernel, LargeOperationsAreSplitIntoBandsAndAmongThreads) {
   const Parameters same{Activation::None, Padding::Same, {3}, {3}},
       halving{Activation::None, Padding::Same, {3, 2}, {3, 2}},
       strided{Activation::None, Padding::Same, {5, 2}, {2, 1, 2}};
   const Shape image = {3, 25, 30, 33};
-  check(convolution(OpType::Conv, {2, 37, 40, 3}, 9, same), true);
-  check(convolution(OpType::Conv, {3, 31, 33, 9}, 5, {}), true);
-  check(convolution(OpType::DepthwiseConv, image, 33, same), true);
-  check(convolution(OpType::DepthwiseConv, {1, 71, 25, 70}, 70, halving), true);
-  check(convolution(OpType::DepthwiseConv, {1, 61, 40, 17}, 34, strided), true);
-  check(with_weights(OpType::FullyConnected, {1, 900}, {490, 900}), true);
-  check(pool(OpType::AveragePool, image, strided), true);
+  check(convolution(&kConv, {2, 37, 40, 3}, 9, same), true);
+  check(convolution(&kConv, {3, 31, 33, 9}, 5, {}), true);
+  check(convolution(&kDepthwiseConv, image, 33, same), true);
+  check(convolution(&kDepthwiseConv, {1, 71, 25, 70}, 70, halving), true);
+  check(convolution(&kDepthwiseConv, {1, 61, 40, 17}, 34, strided), true);
+  check(with_weights(&kFullyConnected, {1, 900}, {490, 900}), true);
+  check(pool(&kAveragePool, image, strided), true);
   check(resize({2, 9, 9, 21}, {30, 33}), true);
-  check({OpType::Mul, {values(image), values({33})}, result()}, true);
-  check({OpType::Concatenation, {values(image), values({1, 25, 30, 33})}, result()}, true);
-  check({OpType::Logistic, {values({7, 30'011}, 8)}, result(0.5f)}, true);
-  check({OpType::Softmax, {values({500, 33})}, result(0.5f)}, true);
-  Operation mean{OpType::Mean, {values({5, 30, 30, 33})}, result(1)};
+  check({&kElementwise, {values(image), values({33})}, result(), applying("MUL")}, true);
+  check(joining({values(image), values({1, 25, 30, 33})}, 0, result()), true);
+  check({&kElementwise, {values({7, 30'011}, 8)}, result(0.5f), applying("LOGISTIC")}, true);
+  check({&kSoftmax, {values({500, 33})}, result(0.5f)}, true);
+  Operation mean{&kMean, {values({5, 30, 30, 33})}, result(1)};
   mean.parameters.axes = {1};
   check(mean, true);
 }
@@ -349,7 +462,7 @@ TEST(VectorKernels, KeepNanAndInfinityInTheirOwnPixels) {
   Values input(24, 1);
   input[3] = NAN;
   input[17] = INFINITY;
-  for (const OpType type : {OpType::Conv, OpType::DepthwiseConv}) {
+  for (const Kind* type : {&kConv, &kDepthwiseConv}) {
     const Tensor output({DataType::Float32, {1, 1, 24, 1}});
     const Operation op{type,
                        {floats(output.shape, input), floats({1, 1, 3, 1}, {1, 2, 3})},

@@ -10,8 +10,9 @@ suites = {
     'dependencies': [],
   },
   'models': {
-    'unit': ['model_test.cpp', 'training_test.cpp', 'support.cpp', '../examples/pow_layer.cpp'],
-    'sources': ['sample_model.cpp', schemas],
+    'unit': ['model_test.cpp', 'training_test.cpp', 'api_test.cpp', 'support.cpp', 'model_writer.cpp',
+      'sample_model.cpp', 'operator_samples.cpp', '../examples/pow_layer.cpp'],
+    'sources': [schemas],
     'libraries': [models, engine],
     'dependencies': [jsoncpp],
   },

@@ -5,6 +5,9 @@
 #include "formats/network_file.h"
 #include "formats/npy.h"
 #include "nncore/model.h"
+#include "operator_samples.h"
+#include "operators/kinds.h"
+#include "operators/operator.h"
 #include "runtime/profile.h"
 #include "sample_model.h"
 #include "support.h"
@@ -52,7 +55,7 @@ TEST(Model, AllocatesNothingAfterLoading) {
 
 TEST(Model, IsCutByNameOrIndexAndIgnoresWhatFollows) {
   SampleModel sample;
-  sample.last_code = 28;
+  sample.last_operator = "SVDF";
   EXPECT_EQ(parse(sample, {}, "features").summary().outputs[0].describe(), "int8[1, 3, 3, 2]");
   EXPECT_EQ(parse(sample, {}, "3").summary().steps.size(), 2u);
   EXPECT_REFUSED(parse(sample, {}, "nothing"), "no tensor 'nothing'");
@@ -60,15 +63,14 @@ TEST(Model, IsCutByNameOrIndexAndIgnoresWhatFollows) {
 }
 
 TEST(Model, NamesAllUnsupportedOperators) {
-  EXPECT_REFUSED(parse({53, 28}), "unsupported operators: CAST, TANH");
-  EXPECT_REFUSED(parse({9999}), "built-in 9999");
+  EXPECT_REFUSED(parse({"SVDF", "MyOwn"}), "unsupported operators: MyOwn, SVDF");
 }
 
 TEST(Model, RefusesBadShapesAndIndices) {
-  EXPECT_REFUSED(parse({114, 25, 1 << 30}), "over the limit");
-  EXPECT_REFUSED(parse({114, 25, -1}), "below 1");
-  EXPECT_REFUSED(parse({114, 25, 6, 99}), "tensor 99 is out of range");
-  EXPECT_REFUSED(parse({114, 25, 6, 4}), "read before it is written");
+  EXPECT_REFUSED(parse({"QUANTIZE", "SOFTMAX", 1 << 30}), "over the limit");
+  EXPECT_REFUSED(parse({"QUANTIZE", "SOFTMAX", -1}), "below 1");
+  EXPECT_REFUSED(parse({"QUANTIZE", "SOFTMAX", 6, 99}), "tensor 99 is out of range");
+  EXPECT_REFUSED(parse({"QUANTIZE", "SOFTMAX", 6, 4}), "read before it is written");
 }
 
 TEST(Model, RefusesWrongInputsAndOptions) {
@@ -80,9 +82,52 @@ TEST(Model, RefusesWrongInputsAndOptions) {
   EXPECT_REFUSED(parse({}, {0}), "threads");
 }
 
+std::vector<Tensor> random_inputs(const Model& model) {
+  Random random(2);
+  std::vector<Tensor> inputs;
+  for (const Port& port : model.inputs()) {
+    strided_copy(random_floats(port.shape, random), inputs.emplace_back(TensorInfo(port)));
+  }
+  return inputs;
+}
+
+TEST(Operators, EachHasASampleThatRunsAlikeOnAllKernelsWithoutAllocating) {
+  for (const DataType type : {DataType::Float32, DataType::Int8}) {
+    const auto samples = operator_samples(type);
+    for (const Operator& known : all_operators()) {
+      SCOPED_TRACE(known.name);
+      const std::string& bytes = samples.at(std::string(known.name));
+      Model reference = Model::parse(bytes, {1, Planner::Basic, "reference"});
+      const std::vector<Tensor> inputs = random_inputs(reference), expected = reference.run(inputs);
+      for (const std::string& kernels : available_kernels()) {
+        Model model = Model::parse(bytes, {1, Planner::Shared, kernels});
+        EXPECT_EQ(allocations_in([&] { model.run(inputs); }), 0);
+        model.reset();
+        const std::vector<Tensor>& actual = model.run(inputs);
+        for (size_t i = 0; i < actual.size(); ++i)
+          EXPECT_TRUE(agrees(actual[i], expected[i])) << kernels;
+      }
+    }
+  }
+}
+
+TEST(Model, KeepsItsStateUntilItIsReset) {
+  const auto samples = operator_samples(DataType::Float32);
+  EXPECT_FALSE(parse({}).has_state());
+  for (const char* name : {"READ_VARIABLE", "UNIDIRECTIONAL_SEQUENCE_LSTM"}) {
+    Model model = Model::parse(samples.at(name));
+    const std::vector<Tensor> inputs = random_inputs(model);
+    const Values first = values_of(model.run(inputs)[0]);
+    EXPECT_TRUE(model.has_state());
+    EXPECT_NE(values_of(model.run(inputs)[0]), first) << name;
+    model.reset();
+    EXPECT_EQ(values_of(model.run(inputs)[0]), first) << name;
+  }
+}
+
 TEST(Profile, HasTheDetailsOfEachOperator) {
   const Json::Value events = parse_strictly(parse({}).profile({kQuarters}))["traceEvents"];
-  ASSERT_EQ(events.size(), 7u);
+  ASSERT_EQ(events.size(), parse({}).summary().steps.size());
   const Json::Value& conv = events[1]["args"];
   EXPECT_EQ(conv["Name"].asString(), "CONV_2D");
   EXPECT_EQ(conv["GUID"].asInt(), 2);
@@ -115,8 +160,9 @@ TEST(Npy, RoundTripsEveryRank) {
   }
 }
 
-/// Feeds `read` every truncation of a valid file, then seeded mutations. It may only throw Error.
-void fuzz(const std::string& valid, const std::function<void(std::string_view)>& read) {
+/// Feeds `read` truncations of a valid file, then seeded mutations. It may only throw Error.
+void fuzz(const std::string& valid, const std::function<void(std::string_view)>& read,
+          int mutations = 500) {
   int accepted = 0, refused = 0;
   const auto attempt = [&](const std::string& bytes) {
     // No slack for the sanitizers to miss.
@@ -128,17 +174,35 @@ void fuzz(const std::string& valid, const std::function<void(std::string_view)>&
       ++refused;
     }
   };
-  for (size_t size = 0; size < valid.size(); size += 3) attempt(valid.substr(0, size));
-  Random random(3);
-  for (int round = 0; round < 500 * test_rounds(); ++round) {
+  for (size_t size = 0; size < valid.size(); size += 1500 / mutations)
+    attempt(valid.substr(0, size));
+  // Most of a file is offsets. These are likely to be extents, axes and options.
+  std::vector<int> small_words;
+  for (size_t at = 0; at + 4 <= valid.size(); at += 4) {
+    int32_t value;
+    std::memcpy(&value, &valid[at], sizeof value);
+    if (value >= -2 && value <= 7) small_words.push_back(at);
+  }
+  Random random(valid.size());
+  for (int round = 0; round < mutations * test_rounds(); ++round) {
     std::string bytes = valid;
-    for (int edits = 1 + random.below(3); edits > 0; --edits) {
-      const int32_t words[] = {0, -1, INT32_MAX, INT32_MIN, random.below(12), random.below(130)};
+    for (int edits = 1 + random.below(1 + random.below(3)); edits > 0; --edits) {
+      const int32_t words[] = {0,
+                               -1,
+                               INT32_MAX,
+                               INT32_MIN,
+                               random.below(130),
+                               random.below(12),
+                               random.below(5),
+                               -random.below(5)};
       const int at = random.below(bytes.size() - 3);
-      if (random.below(2)) {
+      const int word = random.below(2) && !small_words.empty()
+                           ? small_words[random.below(small_words.size())]
+                           : at & ~3;
+      if (random.below(4) == 0) {
         bytes[at] = random.next();
       } else {
-        bytes.replace(at & ~3, 4, reinterpret_cast<const char*>(&words[random.below(6)]), 4);
+        bytes.replace(word, 4, reinterpret_cast<const char*>(&words[random.below(8)]), 4);
       }
     }
     attempt(bytes);
@@ -147,13 +211,21 @@ void fuzz(const std::string& valid, const std::function<void(std::string_view)>&
   EXPECT_GT(refused, 0);
 }
 
-TEST(Fuzz, TfliteReader) {
-  fuzz(SampleModel().build(), [](std::string_view bytes) {
-    Model model = Model::parse(bytes);
-    const Summary summary = model.summary();
-    if (summary.arena_bytes > 100'000) return;  // Sound, but slow.
-    model.run(std::vector<Tensor>(summary.inputs.begin(), summary.inputs.end()));
-  });
+void load_and_run(std::string_view bytes) {
+  Model model = Model::parse(bytes);
+  if (model.summary().arena_bytes > 100'000) return;  // Sound, but slow.
+  model.run(random_inputs(model));
+}
+
+TEST(Fuzz, TfliteReader) { fuzz(SampleModel().build(), load_and_run); }
+
+TEST(Fuzz, EveryOperator) {
+  for (const DataType type : {DataType::Float32, DataType::Int8}) {
+    for (const auto& [name, bytes] : operator_samples(type)) {
+      SCOPED_TRACE(name);
+      fuzz(bytes, load_and_run, 150);
+    }
+  }
 }
 
 TEST(Fuzz, NpyReader) { fuzz(format_npy(floats({2, 2}, {1, 2, 3, 4})), parse_npy); }

@@ -1,5 +1,6 @@
 // Operators against values worked out by hand, on every kernel set.
 #include "kernels/executor.h"
+#include "operators/kinds.h"
 #include "support.h"
 
 namespace nncore {
@@ -22,27 +23,23 @@ Tensor result(DataType type, float scale, int zero_point) {
 Tensor zeros(const Shape& shape) { return Tensor({DataType::Float32, shape}); }
 
 TEST(FullyConnected, TakesItsBatchFromTheElementCount) {
-  expect_result(
-      {OpType::FullyConnected, {floats({4, 1}, {1, 2, 3, 4}), floats({1, 2}, {0.1f, 10})}, {}},
-      {2, 1}, {20.1f, 40.3f});
-  expect_result({OpType::FullyConnected,
+  expect_result({&kFullyConnected, {floats({4, 1}, {1, 2, 3, 4}), floats({1, 2}, {0.1f, 10})}, {}},
+                {2, 1}, {20.1f, 40.3f});
+  expect_result({&kFullyConnected,
                  {floats({1, 2, 1, 2}, {1, 2, 3, 4}), floats({1, 2}, {1, 1}), floats({1}, {5})},
                  {}},
                 {2, 1}, {8, 12});
 }
 
-TEST(FullyConnected, RefusesARemainderAndAVector) {
-  EXPECT_REFUSED(configure({OpType::FullyConnected, {zeros({1, 5}), zeros({3, 2})}, {}}),
-                 "rows of 2");
-  EXPECT_REFUSED(configure({OpType::FullyConnected, {zeros({2}), zeros({3, 2})}, {}}),
-                 "rank 2 or more");
+TEST(FullyConnected, RefusesARemainder) {
+  EXPECT_REFUSED(configure({&kFullyConnected, {zeros({1, 5}), zeros({3, 2})}, {}}), "rows of 2");
 }
 
 TEST(FullyConnected, AddsItsBiasAtTheProductOfTheScales) {
   for (const auto& [type, shift] :
        {std::pair(DataType::Int8, 0), std::pair(DataType::UInt8, 128)}) {
     Operation operation{
-        OpType::FullyConnected,
+        &kFullyConnected,
         {tensor_of({type, {2, 1, 1}, {{0.5f}, shift - 1}}, {shift + 3.f, shift + 7.f}),
          tensor_of({type, {1, 2}, {{0.25f}, shift}}, {shift + 4.f, shift - 8.f}),
          tensor_of({DataType::Int32, {1}, {{0.125f}}}, {80})},
@@ -64,7 +61,7 @@ TEST(DepthwiseConv, TakesBothLayoutsOfDataAndOfWeights) {
       floats({1, 6, 1, 2}, {3, 5, 2, 4, 50, 90, 40, 80, 700, 1300, 600, 1200})};
   for (const int layout : {0, 1}) {
     for (const int weight_layout : {0, 1}) {
-      Operation operation{OpType::DepthwiseConv, {data[layout], weights[weight_layout]}, {}};
+      Operation operation{&kDepthwiseConv, {data[layout], weights[weight_layout]}, {}};
       operation.parameters.layout = Layout(layout);
       operation.parameters.weight_layout = WeightLayout(weight_layout);
       expect_result(operation, expected[layout].shape, values_of(expected[layout]));
@@ -74,7 +71,7 @@ TEST(DepthwiseConv, TakesBothLayoutsOfDataAndOfWeights) {
 
 TEST(Conv, PadsDilatesAndActivates) {
   Operation operation{
-      OpType::Conv, {floats({1, 1, 5, 1}, {1, 2, 3, 4, 5}), floats({1, 1, 3, 1}, {1, 1, -1})}, {}};
+      &kConv, {floats({1, 1, 5, 1}, {1, 2, 3, 4, 5}), floats({1, 1, 3, 1}, {1, 1, -1})}, {}};
   operation.parameters.padding = Padding::Same;
   operation.parameters.columns = {3, 2, 2};
   operation.parameters.activation = Activation::Relu6;
@@ -84,59 +81,57 @@ TEST(Conv, PadsDilatesAndActivates) {
 }
 
 TEST(Pool, LeavesPaddingOut) {
-  Operation operation{OpType::AveragePool, {floats({1, 1, 3, 1}, {-1, -3, -8})}, {}};
+  Operation operation{&kAveragePool, {floats({1, 1, 3, 1}, {-1, -3, -8})}, {}};
   operation.parameters.padding = Padding::Same;
   operation.parameters.columns = {2, 2};
   expect_result(operation, {1, 1, 2, 1}, {-2, -8});
-  operation.type = OpType::MaxPool;
+  operation.kind = &kMaxPool;
   expect_result(operation, {1, 1, 2, 1}, {-1, -8});
 }
 
 TEST(Binary, Broadcasts) {
-  expect_result({OpType::Add, {floats({2, 1}, {1, 2}), floats({2}, {10, 20})}, {}}, {2, 2},
-                {11, 21, 12, 22});
-  expect_result({OpType::Mul, {floats({}, {3}), floats({2}, {10, 20})}, {}}, {2}, {30, 60});
+  expect_result(
+      {&kElementwise, {floats({2, 1}, {1, 2}), floats({2}, {10, 20})}, {}, applying("ADD")}, {2, 2},
+      {11, 21, 12, 22});
+  expect_result({&kElementwise, {floats({}, {3}), floats({2}, {10, 20})}, {}, applying("MUL")}, {2},
+                {30, 60});
 }
 
 TEST(Softmax, SurvivesLargeLogits) {
-  expect_result({OpType::Softmax, {floats({1, 3}, {1e30f, 1e30f, -1e30f})}, {}}, {1, 3},
-                {0.5f, 0.5f, 0});
+  expect_result({&kSoftmax, {floats({1, 3}, {1e30f, 1e30f, -1e30f})}, {}}, {1, 3}, {0.5f, 0.5f, 0});
 }
 
-TEST(Pad, FillsWithTheZeroPoint) {
-  Operation operation{OpType::Pad,
-                      {tensor_of({DataType::Int8, {1, 2}, {{1}, -7}}, {1, 2})},
-                      result(DataType::Int8, 1, -7)};
-  operation.parameters.paddings = {1, 0, 0, 1};
-  expect_result(operation, {2, 3}, {-7, -7, -7, 1, 2, -7});
+TEST(Padding, FillsWithTheZeroPoint) {
+  GraphBuilder graph;
+  const Value result =
+      padded(graph, tensor_of({DataType::Int8, {1, 2}, {{1}, -7}}, {1, 2}), {1, 0, 0, 1});
+  EXPECT_EQ(values_of(result), Values({-7, -7, -7, 1, 2, -7}));
 }
 
 TEST(Concatenation, RescalesItsInputs) {
-  Operation operation{OpType::Concatenation,
-                      {tensor_of({DataType::UInt8, {2, 1}, {{1}}}, {1, 2}),
-                       tensor_of({DataType::UInt8, {2, 1}, {{2}}}, {3, 4})},
-                      result(DataType::UInt8, 1, 0)};
-  operation.parameters.axis = -1;
-  expect_result(operation, {2, 2}, {1, 6, 2, 8});
+  GraphBuilder graph;
+  const Value a = tensor_of({DataType::UInt8, {2, 1}, {{1}}}, {1, 2});
+  const Value b = tensor_of({DataType::UInt8, {2, 1}, {{2}}}, {3, 4});
+  EXPECT_EQ(values_of(concatenated(graph, {a, b}, -1, a)), Values({1, 6, 2, 8}));
+  EXPECT_REFUSED(concatenated(graph, {a, zeros({3, 1})}, -1, a), "cannot join");
 }
 
 TEST(Configure, RefusesWhatAKernelWouldReadPast) {
   const Tensor image = zeros({1, 2, 2, 3});
-  EXPECT_REFUSED(configure({OpType::Conv, {image, zeros({4, 1, 1, 2})}, {}}), "do not fit");
-  EXPECT_REFUSED(configure({OpType::Conv, {image, zeros({4, 3, 1, 3})}, {}}), "a window of 3");
-  EXPECT_REFUSED(configure({OpType::Conv, {image, zeros({4, 1, 1, 3}), zeros({3})}, {}}),
-                 "the bias");
-  EXPECT_REFUSED(configure({OpType::DepthwiseConv, {image, zeros({1, 1, 1, 4})}, {}}),
-                 "do not fit");
-  EXPECT_REFUSED(configure({OpType::Add, {image, zeros({2})}, {}}), "do not broadcast");
-  EXPECT_REFUSED(configure({OpType::Add, {image}, {}}), "cannot take 1 inputs");
-  EXPECT_REFUSED(configure({OpType::Concatenation, {image, zeros({1, 2, 2, 4})}, {}}),
-                 "cannot join");
-  EXPECT_REFUSED(configure({OpType::Reshape, {image}, {}}), "cannot reshape");
-  EXPECT_REFUSED(configure({OpType::Logistic, {image}, result(DataType::Int8, 1, 0)}),
-                 "the output is int8");
-  EXPECT_REFUSED(configure({OpType::Quantize, {image}, result(DataType::Int8, 0, 0)}),
-                 "positive scale");
+  EXPECT_REFUSED(configure({&kConv, {image, zeros({4, 1, 1, 2})}, {}}), "do not fit");
+  EXPECT_REFUSED(configure({&kConv, {image, zeros({4, 3, 1, 3})}, {}}), "a window of 3");
+  EXPECT_REFUSED(configure({&kConv, {image, zeros({4, 1, 1, 3}), zeros({3})}, {}}), "the bias");
+  EXPECT_REFUSED(configure({&kDepthwiseConv, {image, zeros({1, 1, 1, 4})}, {}}), "do not fit");
+  EXPECT_REFUSED(configure({&kElementwise, {image, zeros({2})}, {}, applying("ADD")}),
+                 "do not broadcast");
+  EXPECT_REFUSED(configure({&kElementwise, {image}, {}, applying("ADD")}), "cannot take 1 inputs");
+  EXPECT_REFUSED(configure({&kMove, {image}, {}, copy_of({13})}), "cannot take [13]");
+  EXPECT_REFUSED(
+      configure({&kElementwise, {image}, result(DataType::Int8, 1, 0), applying("LOGISTIC")}),
+      "the output is int8");
+  EXPECT_REFUSED(
+      configure({&kElementwise, {image}, result(DataType::Int8, 0, 0), applying("CONVERT")}),
+      "positive scale");
 }
 
 }  // namespace

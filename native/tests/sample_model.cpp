@@ -1,62 +1,31 @@
 #include "sample_model.h"
 
-#include "tflite_generated.h"
+#include "model_writer.h"
+#include "support.h"
 
 namespace nncore {
 
 std::string SampleModel::build() const {
-  using namespace tflite;
-  using flatbuffers::Offset;
-  using Ints = std::vector<int>;
-  constexpr int kFloat32 = 0, kInt32 = 2, kInt8 = 9;
-  flatbuffers::FlatBufferBuilder b;
-
-  std::vector<Offset<Buffer>> buffers = {CreateBuffer(b)};
-  std::vector<Offset<Tensor>> tensors;
-  const auto tensor = [&](const char* name, int type, const Ints& shape,
-                          const std::vector<uint8_t>& data = {}) {
-    const std::vector<float> scale = {1.0f / 64};
-    const std::vector<int64_t> zero_point = {0};
-    const auto quantization = type == kInt8 ? CreateQuantizationDirect(b, &scale, &zero_point) : 0;
-    if (!data.empty()) buffers.push_back(CreateBufferDirect(b, &data));
-    tensors.push_back(CreateTensorDirect(b, &shape, type, data.empty() ? 0 : buffers.size() - 1,
-                                         name, quantization));
+  ModelWriter w;
+  const auto bytes = [](const char* name, Shape shape = {}) {
+    return TensorInfo{DataType::Int8, shape, {{1.0f / 64}}, name};
   };
-  tensor("input", kFloat32, {1, 6, width, 2});
-  tensor("quantized", kInt8, {});
-  tensor("filter", kInt8, {2, 1, 1, 2}, {64, 0, 32, 32});
-  tensor("mixed", kInt8, {});
-  tensor("sum", kInt8, {});
-  tensor("features", kInt8, {});
-  tensor("shape", kInt32, {2}, {1, 0, 0, 0, 255, 255, 255, 255});
-  tensor("flat", kInt8, {});
-  tensor("logits", kFloat32, {});
-  tensor("output", kFloat32, {});
-  tensor("spare", kFloat32, {1});
-
-  std::vector<Offset<OperatorCode>> codes;
-  std::vector<Offset<Operator>> operators;
-  const auto op = [&](int code, const Ints& reads, const Ints& writes, BuiltinOptions type = {},
-                      Offset<void> options = 0) {
-    operators.push_back(CreateOperatorDirect(b, codes.size(), &reads, &writes, type, options));
-    codes.push_back(CreateOperatorCodeDirect(b, 0, nullptr, code));
-  };
-  op(first_code, {0}, {1});
-  op(3, {conv_input, 2, -1}, {3}, BuiltinOptions_Conv2DOptions,
-     CreateConv2DOptions(b, 0, 1, 1).Union());
-  op(0, {1, 3}, {4});
-  op(17, {4}, {5}, BuiltinOptions_Pool2DOptions, CreatePool2DOptions(b, 1, 2, 2, 2, 2).Union());
-  op(22, {5, 6}, {7});
-  op(6, {7}, {8});
-  op(last_code, {8}, {9});
-
-  Ints in = {0, 10}, out = {9, 5};
-  in.resize(inputs);
-  out.resize(outputs);
-  const std::vector<Offset<SubGraph>> graphs = {
-      CreateSubGraphDirect(b, &tensors, &in, &out, &operators)};
-  FinishModelBuffer(b, CreateModelDirect(b, 3, &codes, &graphs, &buffers));
-  return {reinterpret_cast<const char*>(b.GetBufferPointer()), b.GetSize()};
+  const int input = w.input({DataType::Float32, {1, 6, width, 2}, {}, "input"});
+  const int quantized = w.op(first_operator, {input}, {w.tensor(bytes("quantized"))});
+  const int filter = w.constant(tensor_of(bytes("filter", {2, 1, 1, 2}), {64, 0, 32, 32}));
+  const int mixed =
+      w.op("CONV_2D", {conv_input, filter, -1}, {w.tensor(bytes("mixed"))}, {1, {{1, 1}, {2, 1}}});
+  const int sum = w.op("ADD", {quantized, mixed}, {w.tensor(bytes("sum"))});
+  const int features = w.op("MAX_POOL_2D", {sum}, {w.tensor(bytes("features"))},
+                            {5, {{0, 1}, {1, 2}, {2, 2}, {3, 2}, {4, 2}}});
+  const int flat = w.op("RESHAPE", {features, w.integers({1, -1})}, {w.tensor(bytes("flat"))});
+  const int logits = w.op("DEQUANTIZE", {flat}, {w.tensor({})});
+  ModelWriter::Ints results = {w.op(last_operator, {logits}, {w.tensor({})}, {9, {{0, 1.0f}}}),
+                               features};
+  if (inputs == 2) w.input({DataType::Float32, {1}});
+  results.resize(outputs);
+  w.end_subgraph(results);
+  return w.finish();
 }
 
 }  // namespace nncore

@@ -6,8 +6,8 @@ namespace nncore {
 
 /// What a test can change in the sample model, mostly to break it.
 struct SampleModel {
-  int first_code = 114, last_code = 25;  ///< QUANTIZE and SOFTMAX
-  int width = 6;                         ///< Of the input.
+  std::string first_operator = "QUANTIZE", last_operator = "SOFTMAX";
+  int width = 6;  ///< Of the input.
   int conv_input = 1;
   int inputs = 1, outputs = 1;
 

@@ -8,6 +8,7 @@
 #include "base/strided_copy.h"
 #include "base/text.h"
 #include "nncore/model.h"
+#include "operators/kinds.h"
 
 namespace nncore {
 namespace {
@@ -53,12 +54,24 @@ testing::AssertionResult is_close(const Values& actual, const Values& expected, 
   if (actual.size() != expected.size()) return testing::AssertionFailure() << "the sizes differ";
   for (size_t i = 0; i < actual.size(); ++i) {
     const double allowed = kTolerance * std::max(magnitude, std::abs(expected[i]));
+    if (std::isnan(actual[i]) && std::isnan(expected[i])) continue;
     if (actual[i] != expected[i] && !(std::abs(actual[i] - expected[i]) <= allowed)) {
       return testing::AssertionFailure()
              << "value " << i << " is " << actual[i] << ", not " << expected[i];
     }
   }
   return testing::AssertionSuccess();
+}
+
+testing::AssertionResult agrees(const Tensor& actual, const Tensor& expected) {
+  if (!is_quantized(actual.type)) return is_close(values_of(actual), values_of(expected));
+  return is_close(values_of(actual), values_of(expected), 1.001 / kTolerance);
+}
+
+Parameters applying(const char* function, Activation activation) {
+  Parameters p{activation};
+  p.own = function_named(function);
+  return p;
 }
 
 testing::AssertionResult refuses(const std::function<void()>& body, const std::string& text) {

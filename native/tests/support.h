@@ -8,7 +8,7 @@
 
 #include "base/random.h"
 #include "config.h"
-#include "nncore/tensor.h"
+#include "graph/operation.h"
 
 namespace nncore {
 
@@ -23,6 +23,12 @@ Values values_of(const Tensor& tensor);
 /// Within the build's tolerance, scaled by the larger of `magnitude` and the expected value.
 testing::AssertionResult is_close(const Values& actual, const Values& expected,
                                   float magnitude = 1);
+
+/// Within a step if they are quantised, and close otherwise.
+testing::AssertionResult agrees(const Tensor& actual, const Tensor& expected);
+
+/// The parameters of an elementwise operation.
+Parameters applying(const char* function, Activation activation = {});
 
 /// Whether `body` throws an Error whose message contains `text`.
 testing::AssertionResult refuses(const std::function<void()>& body, const std::string& text);

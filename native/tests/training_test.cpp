@@ -143,6 +143,16 @@ TEST(Network, RefusesWhatDoesNotFit) {
                  "label 2 is not one of");
 }
 
+TEST(Network, RefusesNanThatAReluWouldHide) {
+  Dataset data = kXor;
+  data.fetch = [](int index, const Tensor& input, const Tensor& label) {
+    kXor.fetch(index, input, label);
+    if (index == 2) *input.data<float>() = -INFINITY;
+  };
+  EXPECT_REFUSED(network_of({2}, {"relu", "fully_connected:units=2"}).train(data),
+                 "sample 2 has NaN or infinity");
+}
+
 TEST(Network, PassesOnWhatALoaderThrows) {
   Dataset data = kXor;
   data.size = 1000;

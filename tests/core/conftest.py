@@ -1,12 +1,15 @@
+import ctypes
+import importlib
 import os
 import sys
 from pathlib import Path
 
 import pytest
-from core_support import Command, build, call
 
 # The tests and the benchmark generate their models with the same module.
 sys.path.append(str(Path(__file__).parents[2] / "benchmarks/core"))
+
+from core_support import Command, build, call
 
 
 @pytest.fixture(scope="session")
@@ -15,7 +18,8 @@ def release_build(tmp_path_factory):
     if reused := os.environ.get("NNCORE_TEST_BUILD"):
         folder = Path(reused)
     else:
-        folder = build(tmp_path_factory.mktemp("release"), ["--prefix=/prefix", "--libdir=lib"])
+        options = ["--prefix=/prefix", "--libdir=lib", "-Denable-python=true"]
+        folder = build(tmp_path_factory.mktemp("release"), options)
     call("meson", "install", "-C", folder, "--destdir", folder)
     return folder
 
@@ -28,6 +32,17 @@ def prefix(release_build):
 @pytest.fixture
 def nncore(prefix, tmp_path):
     return Command(prefix, tmp_path)
+
+
+@pytest.fixture(scope="session")
+def module(prefix):
+    """The installed Python module."""
+    ctypes.CDLL(str(prefix / "lib/libnncore.so.0"))
+    [package] = prefix.parent.glob("**/*-packages/nncore")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.syspath_prepend(package.parent)
+        patch.setattr(sys, "dont_write_bytecode", True)
+        return importlib.import_module("nncore")
 
 
 @pytest.fixture(scope="session")

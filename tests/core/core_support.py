@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 from ai_edge_litert.interpreter import Interpreter, OpResolverType
+from tflite_builder import random_array
 
 NATIVE = Path(__file__).parents[2] / "native"
 CI_OPTIONS = ["-Denable-debug=true", "-Denable-logging=true", "-Dreduce-tolerance=false"]
@@ -64,37 +65,53 @@ class Command:
 
     def run(self, model, inputs, *options):
         """The one output of a model, which is a path or a file's content."""
+        return self.run_all(model, inputs, 1, *options)[0]
+
+    def run_all(self, model, inputs, outputs, *options):
         if isinstance(model, bytes):
             model = self.save("model.tflite", model)
         files = [f"--input={self.save(f'x{i}.npy', x)}" for i, x in enumerate(inputs)]
-        self("run", model, *files, "--output=y.npy", *options)
-        return np.load(self.folder / "y.npy")
+        names = [f"y{i}.npy" for i in range(outputs)]
+        self("run", model, *files, *(f"--output={name}" for name in names), *options)
+        return [np.load(self.folder / name) for name in names]
 
 
 class Oracle:
-    """LiteRT's reference kernels, keeping every tensor."""
+    """LiteRT. By default it uses its reference kernels, and keeps every tensor."""
 
-    def __init__(self, model):
+    def __init__(self, model, resolver=OpResolverType.BUILTIN_REF):
         self.interpreter = Interpreter(
             model_content=model,
-            experimental_op_resolver_type=OpResolverType.BUILTIN_REF,
-            experimental_preserve_all_tensors=True,
+            experimental_op_resolver_type=resolver,
+            experimental_preserve_all_tensors=resolver == OpResolverType.BUILTIN_REF,
         )
         self.interpreter.allocate_tensors()
         self.inputs = self.interpreter.get_input_details()
         self.tensor = self.interpreter.get_tensor
 
     def run(self, inputs):
+        return self.run_all(inputs)[0]
+
+    def run_all(self, inputs):
         for details, values in zip(self.inputs, inputs, strict=True):
             self.interpreter.set_tensor(details["index"], values)
         self.interpreter.invoke()
-        return self.tensor(self.interpreter.get_output_details()[0]["index"])
+        return [self.tensor(output["index"]) for output in self.interpreter.get_output_details()]
+
+    def random_inputs(self, rng):
+        return [random_array(rng, x["shape"], x["dtype"]) for x in self.inputs]
 
 
 def assert_matches(actual, expected, label="", tolerance=1e-5):
-    """Within one quantisation step, or the tolerance scaled by the tensor's magnitude."""
+    """Within one quantisation step, or the tolerance scaled by the tensor's magnitude.
+
+    Wider integers must be equal.
+    """
     assert (actual.dtype, actual.shape) == (expected.dtype, expected.shape), label
-    allowed = tolerance * max(1, np.abs(expected).max()) if expected.dtype.kind == "f" else 1
+    if expected.dtype.kind == "f":
+        allowed = tolerance * np.abs(expected[np.isfinite(expected)]).max(initial=1)
+    else:
+        allowed = int(expected.itemsize == 1)
     np.testing.assert_allclose(
         actual.astype(float), expected.astype(float), rtol=0, atol=allowed, err_msg=label
     )

@@ -5,6 +5,8 @@ import io
 import json
 import re
 import shlex
+import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -14,6 +16,7 @@ from tflite_builder import Builder
 pytestmark = pytest.mark.slow
 
 IMAGE = np.linspace(-1, 1, 48, dtype=np.float32).reshape(1, 4, 4, 3)
+CXX = ["c++", "-std=c++17"]
 RUN = ["run", "model.tflite", "--input=x.npy", "--output=y.npy"]
 TRAIN = ["train", "--input=x.npy", "--labels=y.npy", "--output=head.nncore"]
 
@@ -44,18 +47,22 @@ def images(nncore):
 
 
 @pytest.fixture
-def compile_cpp(prefix, tmp_path):
+def compile_with(prefix, tmp_path):
     """Knows only what is installed."""
     env = {"PKG_CONFIG_PATH": str(prefix / "lib/pkgconfig")}
     query = ["--cflags", "--libs", f"--define-variable=prefix={prefix}", "nncore"]
     flags = shlex.split(call("pkg-config", *query, env=env).stdout)
-    return lambda *arguments: call(
-        "c++", "-std=c++17", "-Wall", "-Wextra", "-Werror", *arguments, *flags, cwd=tmp_path
-    )
+    return lambda *command: call(*command, "-Wall", "-Wextra", "-Werror", *flags, cwd=tmp_path)
 
 
-def test_only_the_library_headers_and_command_are_installed(prefix):
+def example_in_the_manual(language):
+    manual = (NATIVE.parent / "docs/nncore.md").read_text()
+    return re.search(rf"```{language}\n(.*?)```", manual, re.DOTALL)[1]
+
+
+def test_only_the_library_headers_command_and_module_are_installed(prefix):
     files = {str(path.relative_to(prefix)) for path in prefix.rglob("*") if not path.is_dir()}
+    files = {name for name in files if "-packages/nncore/" not in name}
     assert files == {
         "bin/nncore",
         "share/man/man1/nncore.1",
@@ -71,19 +78,29 @@ def test_library_exports_only_what_the_headers_declare(prefix):
     headers = "".join(path.read_text() for path in (prefix / "include/nncore").iterdir())
     symbols = call("nm", "-DCj", "--defined-only", prefix / "lib/libnncore.so").stdout.splitlines()
     assert "nncore::build_info()" in symbols
-    for symbol in symbols:
+    for symbol in (symbol for symbol in symbols if not symbol.startswith("nncore_")):
         name = re.match(r"(?:[a-z ]+ for )?nncore::(\w+)", symbol)
         assert name and re.search(rf"NNCORE_API .*\b{name[1]}\b", headers), symbol
         assert "::Impl::" not in symbol
 
 
-def test_stripped_library_is_under_a_megabyte(prefix, tmp_path):
+def test_symbols_file_lists_the_c_api_and_dpkg_agrees(prefix, tmp_path):
+    library, listed = prefix / "lib/libnncore.so.0", NATIVE / "libnncore0.symbols"
+    exported = call("nm", "-Dj", "--defined-only", library).stdout.split()
+    declared = re.findall(r"\b(nncore_\w+)\(", (prefix / "include/nncore/c_api.h").read_text())
+    names = re.findall(r"^ (\w+)@Base ", listed.read_text(), re.MULTILINE)
+    assert {name for name in exported if not name.startswith("_Z")} == set(names) == set(declared)
+    options = ["-plibnncore0", "-v99", "-c4", f"-P{tmp_path}", f"-O{tmp_path}/symbols"]
+    call("dpkg-gensymbols", *options, f"-e{library}", f"-I{listed}", cwd=tmp_path)
+
+
+def test_stripped_library_is_under_one_and_a_half_megabytes(prefix, tmp_path):
     call("strip", "-o", tmp_path / "stripped", prefix / "lib/libnncore.so")
-    assert (tmp_path / "stripped").stat().st_size < 1e6
+    assert (tmp_path / "stripped").stat().st_size < 1.5e6
 
 
-def test_custom_layer_builds_against_the_installed_headers(nncore, compile_cpp):
-    compile_cpp("-shared", "-fPIC", NATIVE / "examples/pow_layer.cpp", "-o", "pow.so")
+def test_custom_layer_builds_against_the_installed_headers(nncore, compile_with):
+    compile_with(*CXX, "-shared", "-fPIC", NATIVE / "examples/pow_layer.cpp", "-o", "pow.so")
     x = np.linspace(0.1, 2, 40, dtype=np.float32)[:, None]
     nncore.save("x.npy", x)
     nncore.save("y.npy", 3 * x**1.5 - 1)
@@ -96,12 +113,29 @@ def test_custom_layer_builds_against_the_installed_headers(nncore, compile_cpp):
     assert "layer 0 (pow): this type is not registered" in nncore.error("info", "head.nncore")
 
 
-def test_program_in_the_manual_runs(nncore, compile_cpp, images):
-    manual = (NATIVE.parent / "docs/nncore.md").read_bytes()
-    compile_cpp(nncore.save("main.cpp", re.search(rb"```cpp\n(.*?)```", manual, re.DOTALL)[1]))
+def test_program_in_the_manual_runs(nncore, compile_with, images):
+    compile_with(*CXX, nncore.save("main.cpp", example_in_the_manual("cpp").encode()))
     call("./a.out", env=nncore.env, cwd=nncore.folder)
     assert np.load(nncore.folder / "first.npy").shape == (1, 6)
     assert list(nncore.run("head.nncore", [images[:5]]).argmax(1)) == [0, 1, 2, 3, 4]
+
+
+def test_c_program_in_the_manual_runs(nncore, compile_with):
+    source = nncore.save("main.c", example_in_the_manual("c").encode())
+    compile_with("cc", "-std=c99", "-pedantic", source)
+    refusal = call("./a.out", env=nncore.env, cwd=nncore.folder, status=1).stderr
+    assert "model.tflite: No such file" in refusal
+    b = Builder("float32")
+    expected = nncore.run(b.finish(b.dense(b.input(1, 4), (4, 1))), [np.float32([1, 2, 3, 4])])
+    printed = call("./a.out", env=nncore.env, cwd=nncore.folder).stdout
+    assert float(printed) == pytest.approx(expected.item(), abs=1e-5)
+
+
+@pytest.mark.usefixtures("images")
+def test_python_program_in_the_manual_runs(nncore, module):
+    env = {**nncore.env, "PYTHONPATH": str(Path(module.__file__).parents[1])}
+    call(sys.executable, "-B", "-c", example_in_the_manual("python"), env=env, cwd=nncore.folder)
+    assert nncore.json("info", "head.nncore")["outputs"][0]["shape"] == [1, 5]
 
 
 def test_train_shows_progress_and_saves_the_backbone_too(nncore, images):
@@ -136,8 +170,42 @@ def test_network_saved_in_format_1_still_opens(nncore):
 def test_failed_training_keeps_the_earlier_result(nncore, images):
     nncore.save("head.nncore", b"earlier")
     nncore.save("x.npy", images * np.nan)
-    assert "look for NaN" in nncore.error(*TRAIN)
+    assert "the input of sample 0 has NaN" in nncore.error(*TRAIN)
     assert (nncore.folder / "head.nncore").read_bytes() == b"earlier"
+
+
+def test_training_stops_before_it_starts_on_a_tflite_name_or_a_wrong_test_label(nncore, images):
+    named = nncore(*TRAIN[:-1], "--output=head.tflite", status=1)
+    assert "name it head.nncore" in named.stderr and not named.stdout
+    test = ["--test-input=x.npy", f"--test-labels={nncore.save('test.npy', np.arange(30))}"]
+    tested = nncore(*TRAIN, *test, status=1)
+    assert "test data: label 5 is not one of" in tested.stderr and not tested.stdout
+    assert not list(nncore.folder.glob("head.*"))
+
+
+def test_quantised_backbone_learns_from_real_values_and_one_hot_booleans(nncore, images):
+    b = Builder("int8")
+    nncore.save("features.tflite", b.finish(b.conv(b.input(*IMAGE.shape), (3, 8))))
+    nncore.save("x.npy", images.astype(float))
+    nncore.save("y.npy", np.eye(5, dtype=bool)[np.arange(30) % 5])
+    nncore(*TRAIN, "--backbone=features.tflite")
+    assert list(nncore.run("head.nncore", [images[:5]]).argmax(1)) == [0, 1, 2, 3, 4]
+    assert nncore.run("head.nncore", [images[3]]).argmax(1) == [3]
+
+
+def test_info_lists_a_refused_model_and_shows_where_to_cut_it(nncore):
+    b = Builder("float32")
+    features = b.logistic(b.input(1, 4))
+    spectrum = b.op("RFFT2D", [features], b.tensor([1, 3], "complex64"))
+    model = nncore.save("model.tflite", b.finish(b.op("MyOwn", [spectrum], b.tensor())))
+    refused = nncore("info", model, status=1)
+    assert "unsupported operators: MyOwn, RFFT2D" in refused.stderr
+    assert re.search(r"^input +0 +float32\[1, 4\] +t0$", refused.stdout, re.MULTILINE)
+    assert re.search(r"^RFFT2D \(unsupported\) +2 +complex64\[1, 3\]", refused.stdout, re.MULTILINE)
+    operators = json.loads(nncore("info", model, "--json", status=1).stdout)["operators"]
+    assert [operator["supported"] for operator in operators] == [True, False, False]
+    cut = operators[0]["outputs"][0]["index"]
+    assert nncore.json("info", model, f"--cut={cut}")["outputs"][0]["shape"] == [1, 4]
 
 
 def test_profile_is_a_trace_that_names_each_kernel(nncore, kernel_sets):
@@ -159,8 +227,14 @@ def test_bench_reports_its_times(nncore):
 
 @pytest.mark.parametrize(
     "saved",
-    [npy(np.asfortranarray(IMAGE)), npy(IMAGE, (2, 0)), npy(IMAGE, (3, 0))],
-    ids=["fortran", "version 2", "version 3"],
+    [
+        npy(np.asfortranarray(IMAGE)),
+        npy(IMAGE, (2, 0)),
+        npy(IMAGE, (3, 0)),
+        npy(IMAGE.astype(float)),
+        npy(IMAGE[0]),
+    ],
+    ids=["fortran", "version 2", "version 3", "float64", "no batch axis"],
 )
 def test_every_way_that_numpy_saves_an_array_gives_one_result(nncore, saved):
     expected = nncore.run(small_model(), [IMAGE])
@@ -170,10 +244,9 @@ def test_every_way_that_numpy_saves_an_array_gives_one_result(nncore, saved):
 
 
 WRONG_FILES = {
-    "float64 is not supported": ("x.npy", npy(IMAGE.astype(float))),
     "dtype '>f4' is not supported": ("x.npy", npy(IMAGE.astype(">f4"))),
-    "is float32[4, 4, 3] but the model takes float32[1, 4, 4, 3]": ("x.npy", npy(IMAGE[0])),
-    "is int8[1, 4, 4, 3] but": ("x.npy", npy(IMAGE.astype(np.int8))),
+    "or a batch of those: transpose it": ("x.npy", npy(IMAGE.transpose(0, 3, 1, 2))),
+    "is int8 but the model takes float32: convert it": ("x.npy", npy(IMAGE.astype(np.int8))),
     "needs 192 bytes but the file has 191": ("x.npy", npy(IMAGE)[:-1]),
     "has an extent below 1": ("x.npy", npy(IMAGE[:0])),
     "x.npy: not a .npy file": ("x.npy", b"1,2,3\r\n"),

@@ -2,92 +2,28 @@
 
 import numpy as np
 import pytest
+from ai_edge_litert import schema_py_generated as schema
+from ai_edge_litert.interpreter import OpResolverType
 from core_support import Oracle, assert_matches
+from flatbuffers import flexbuffers
+from operator_cases import CASES, FLOAT_CASES, IMAGE
 from tflite_builder import Builder, random_array
 
 pytestmark = pytest.mark.slow
 
-IMAGE = (2, 11, 9, 5)
-
-
-def without_bias(b, output):
-    b.graph.operators[-1].inputs[2] = -1
-    return output
-
-
-def reshape_by_options(b):
-    x = b.input(*IMAGE)
-    return b.op("RESHAPE", [x], b.like(x), "Reshape", newShape=[-1, 45])
-
-
-def random_constant(b, *shape):
-    return b.constant(random_array(b.rng, shape, b.dtype), scale=0.01, zero_point=100)
-
-
-CASES = {
-    "conv 1x1": lambda b: b.conv(b.input(1, 7, 7, 32), (32, 70)),
-    "conv 3x3": lambda b: b.conv(b.input(*IMAGE), (5, 7), (3, 3), activation="relu"),
-    "conv strided": lambda b: b.conv(b.input(*IMAGE), (5, 19), (4, 3), (2, 3), activation="relu6"),
-    "conv dilated": lambda b: b.conv(b.input(*IMAGE), (5, 3), (3, 2), (2, 1), (2, 3)),
-    "conv valid": lambda b: b.conv(
-        b.input(*IMAGE), (5, 33), (2, 5), (1, 2), (3, 1), "valid", "relu_n1_to_1"
-    ),
-    "depthwise 3x3": lambda b: b.conv(b.input(1, 9, 9, 40), (40, 40), (3, 3), depthwise=True),
-    "depthwise multiplied": lambda b: b.conv(
-        b.input(2, 8, 7, 3), (3, 6), (2, 3), (2, 1), activation="relu", depthwise=True
-    ),
-    "depthwise dilated": lambda b: b.conv(
-        b.input(*IMAGE), (5, 5), (5, 3), (1, 2), (2, 3), "valid", "relu6", depthwise=True
-    ),
-    "depthwise of one channel": lambda b: b.conv(
-        b.input(1, 13, 12, 1), (1, 8), (6, 4), (2, 2), depthwise=True
-    ),
-    "dense": lambda b: b.dense(b.input(1, 130), (130, 67), "relu"),
-    "dense of rank 4": lambda b: b.dense(b.input(*IMAGE), (33, 4)),
-    "dense per channel": lambda b: b.dense(b.input(3, 20), (20, 9), per_channel=True),
-    "dense keeping dims": lambda b: b.dense(b.input(2, 3, 8), (8, 5), keep_dims=True),
-    "dense without bias": lambda b: without_bias(b, b.dense(b.input(3, 20), (20, 9))),
-    "add": lambda b: b.binary("Add", b.input(*IMAGE), b.input(*IMAGE), "relu"),
-    "add both broadcast": lambda b: b.binary("Add", b.input(2, 1, 9, 1), b.input(11, 1, 5)),
-    "add constant": lambda b: b.binary("Add", b.input(*IMAGE), random_constant(b, 5)),
-    "mul": lambda b: b.binary("Mul", b.input(*IMAGE), b.input(*IMAGE), "relu_n1_to_1"),
-    "mul per channel": lambda b: b.binary("Mul", b.input(2, 1, 1, 5), b.input(*IMAGE)),
-    "mul scalar": lambda b: b.binary("Mul", b.input(*IMAGE), random_constant(b)),
-    "average pool": lambda b: b.pool("AVERAGE", b.input(*IMAGE), (3, 4), (2, 1), "same", "relu"),
-    "average pool valid": lambda b: b.pool("AVERAGE", b.input(*IMAGE), (11, 9), (1, 1), "valid"),
-    "max pool": lambda b: b.pool("MAX", b.input(*IMAGE), (3, 2), (2, 2)),
-    "max pool valid": lambda b: b.pool("MAX", b.input(*IMAGE), (2, 3), (3, 1), "valid", "relu6"),
-    "mean of pixels": lambda b: b.mean(b.input(*IMAGE), (1, 2), keep_dims=True),
-    "mean of the last axis": lambda b: b.mean(b.input(*IMAGE), (-1,)),
-    "mean of separate axes": lambda b: b.mean(b.input(*IMAGE), (0, 2)),
-    "reshape": lambda b: b.reshape(b.input(*IMAGE), 5, -1, 2),
-    "reshape by options": reshape_by_options,
-    "concatenate channels": lambda b: b.concatenate([b.input(*IMAGE), b.input(2, 11, 9, 3)], -1),
-    "concatenate rows": lambda b: b.concatenate([b.input(2, n, 4) for n in (1, 3, 2)], 1),
-    "pad": lambda b: b.pad(b.input(*IMAGE), [(0, 1), (2, 0), (1, 3), (1, 2)]),
-    "resize": lambda b: b.resize(b.input(*IMAGE), (31, 4)),
-    "resize corners": lambda b: b.resize(b.input(*IMAGE), (7, 40), alignCorners=True),
-    "resize centres": lambda b: b.resize(b.input(*IMAGE), (23, 50), halfPixelCenters=True),
-    "softmax": lambda b: b.softmax(b.input(3, 4, 7)),
-    "softmax with beta": lambda b: b.softmax(b.input(2, 100), beta=9),
-    "logistic": lambda b: b.logistic(b.input(*IMAGE)),
-}
-
-
-def inputs_for(oracle, rng):
-    return [random_array(rng, x["shape"], x["dtype"]) for x in oracle.inputs]
-
 
 @pytest.fixture
 def check(nncore, kernel_sets):
-    def check(builder, output):
-        model = builder.finish(output)
-        oracle = Oracle(model)
-        inputs = inputs_for(oracle, builder.rng)
-        expected = oracle.run(inputs)
-        assert np.ptp(expected.astype(float)) > (0 if expected.dtype.kind == "f" else 4)
+    def check(builder, outputs, resolver=OpResolverType.BUILTIN_REF, tolerance=1e-5):
+        model = builder.finish(*np.atleast_1d(outputs))
+        oracle = Oracle(model, resolver)
+        inputs = oracle.random_inputs(builder.rng)
+        expected = oracle.run_all(inputs)
+        assert len(np.unique(expected[0])) > min(4, expected[0].size - 1)
         for kernels in kernel_sets:
-            assert_matches(nncore.run(model, inputs, "--kernels", kernels), expected, kernels)
+            actual = nncore.run_all(model, inputs, len(expected), "--kernels", kernels)
+            for ours, theirs in zip(actual, expected, strict=True):
+                assert_matches(ours, theirs, kernels, tolerance)
 
     return check
 
@@ -97,6 +33,49 @@ def check(nncore, kernel_sets):
 def test_operator_matches_litert(check, case, dtype):
     builder = Builder(dtype)
     check(builder, CASES[case](builder))
+
+
+@pytest.mark.parametrize("case", FLOAT_CASES)
+def test_float_operator_matches_litert(check, case):
+    builder = Builder("float32")
+    check(builder, FLOAT_CASES[case](builder))
+
+
+@pytest.mark.parametrize("case", ["squared difference", "abs", "exp"])
+def test_float_operator_matches_litert_in_int8(check, case):
+    builder = Builder("int8")
+    check(builder, FLOAT_CASES[case](builder))
+
+
+@pytest.mark.parametrize("dtype", ["uint8", "int8"])
+@pytest.mark.parametrize(
+    "case",
+    [
+        "average pool",
+        "max pool valid",
+        "resize",
+        "nearest",
+        "pad",
+        "reshape",
+        "gather",
+        "slice",
+        "transpose rows",
+        "maximum",
+    ],
+)
+def test_stored_values_are_kept_when_the_output_has_another_scale(check, case, dtype):
+    b = Builder(dtype)
+    output = CASES[case](b)
+    b.graph.tensors[output].quantization = b.graph.tensors[
+        b.tensor(scale=0.05, zero_point=20)
+    ].quantization
+    check(b, output)
+
+
+def test_reshape_takes_bytes_without_a_scale_to_a_scalar(check):
+    b = Builder("uint8")
+    b.graph.inputs = [b.tensor([1, 1])]
+    check(b, b.moved("RESHAPE", b.graph.inputs[0], []))
 
 
 @pytest.mark.parametrize("source", ["float32", "uint8", "int8"])
@@ -140,8 +119,98 @@ def test_int8_weights_in_a_float_model_match_litert(nncore, case, axis):
     exact = Oracle(b.finish(output))
     operator.inputs[1] = b.constant(steps, scale=scales.ravel(), axis=axis)
     model = b.finish(output)
-    inputs = inputs_for(exact, b.rng)
+    inputs = exact.random_inputs(b.rng)
     actual = nncore.run(model, inputs)
     assert_matches(actual, exact.run(inputs))
     # On this model LiteRT also rounds the activations to 8 bits, which nncore does not.
     assert_matches(actual, Oracle(model).run(inputs), tolerance=0.02)
+
+
+@pytest.mark.parametrize("case", ["conv 1x1", "dense"])
+def test_uint8_weights_in_a_float_model_are_signed_as_in_litert(nncore, check, case):
+    b = Builder("float32")
+    output = CASES[case](b)
+    operator, weights = stored_weights(b)
+    signed = np.maximum(random_array(b.rng, weights.shape, "int8"), -127)
+    operator.inputs[1] = b.constant(signed.view(np.uint8), scale=0.001)
+    check(b, output, tolerance=0.02)
+    b.graph.tensors[operator.inputs[1]].quantization.zeroPoint = [128]
+    assert "must have zero point 0" in nncore.error("info", nncore.save("m", b.finish(output)))
+
+
+@pytest.mark.parametrize("case", ["conv 3x3", "depthwise 3x3"])
+def test_int8_filters_with_a_zero_point_are_refused(nncore, case):
+    b = Builder("int8")
+    output = CASES[case](b)
+    quantization = b.graph.tensors[b.graph.operators[-1].inputs[1]].quantization
+    quantization.zeroPoint = [5] * len(quantization.scale)
+    assert "must have zero point 0" in nncore.error("info", nncore.save("m", b.finish(output)))
+
+
+def test_mediapipes_transposed_conv_matches_xnnpack(check):
+    b = Builder("float32")
+    x, output = b.input(*IMAGE), b.tensor([2, 22, 18, 3])
+    inputs = [x, *b.weights(x, (3, 4, 2, 5), 0, per_channel=False)]
+    operator = b.operator("Convolution2DTransposeBias", inputs, [output])
+    operator.customOptions = np.int32([1, 2, 2]).view(np.uint8)
+    check(b, output, OpResolverType.AUTO)
+
+
+@pytest.mark.parametrize("block", [1, 4])
+def test_sparse_weights_match_litert(check, block):
+    b = Builder("float32")
+    kept = b.rng.random((6, 12 // block)) < 0.4
+    weights = b.constant(random_array(b.rng, (kept.sum(), block), "float32"))
+    columns = schema.DimensionMetadataT(
+        format=schema.DimensionType.SPARSE_CSR,
+        arraySegmentsType=schema.SparseIndexVector.Int32Vector,
+        arraySegments=schema.Int32VectorT([0, *np.cumsum(kept.sum(1))]),
+        arrayIndicesType=schema.SparseIndexVector.Uint16Vector,
+        arrayIndices=schema.Uint16VectorT(list(kept.nonzero()[1])),
+    )
+    levels = [
+        schema.DimensionMetadataT(denseSize=6),
+        columns,
+        schema.DimensionMetadataT(denseSize=block),
+    ]
+    b.graph.tensors[weights].shape = [6, 12]
+    b.graph.tensors[weights].sparsity = schema.SparsityParametersT([0, 1, 2], [1], levels)
+    dense = b.op("DENSIFY", [weights], b.tensor([6, 12]))
+    check(b, b.op("FULLY_CONNECTED", [b.input(3, 12), dense, -1], b.tensor(), "FullyConnected"))
+
+
+@pytest.mark.parametrize(
+    ("dtype", "options"),
+    [
+        ("float32", {}),
+        ("uint8", {}),
+        ("float32", {"max_classes_per_detection": 2}),
+        ("float32", {"use_regular_nms": True, "detections_per_class": 5}),
+        ("uint8", {"use_regular_nms": True, "nms_score_threshold": 1.5, "max_detections": 200}),
+    ],
+)
+def test_detection_matches_litert(check, dtype, options):
+    b = Builder(dtype)
+    sizes = b.rng.integers(30, 100, (300, 4))
+    anchors = b.constant((sizes / 100 if dtype == "float32" else sizes).astype(dtype), scale=0.01)
+    outputs = [b.tensor(dtype="float32") for _ in range(4)]
+    inputs = [b.input(1, 300, 4), b.input(1, 300, 4), anchors]
+    defaults = {
+        **{"num_classes": 3, "max_detections": 12, "max_classes_per_detection": 1},
+        **{"nms_score_threshold": 0.1, "nms_iou_threshold": 0.4},
+        **{"y_scale": 10.0, "x_scale": 8.0, "h_scale": 5.0, "w_scale": 4.0},
+    }
+    operator = b.operator("TFLite_Detection_PostProcess", inputs, outputs)
+    operator.customOptions = list(flexbuffers.Dumps(defaults | options))
+    check(b, outputs)
+
+
+def test_index_out_of_range_is_an_error(nncore):
+    b = Builder("float32")
+    table = b.constant(np.float32([[1, 2], [3, 4], [5, 6]]))
+    b.graph.inputs = [b.tensor([1, 2], "int32")]
+    model = b.finish(b.op("GATHER", [table, *b.graph.inputs], b.tensor(), "Gather"))
+    assert nncore.run(model, [np.array([2, 0])]).tolist() == [[[5, 6], [1, 2]]]
+    nncore.save("x.npy", np.array([2, 3]))
+    message = nncore.error("run", "model.tflite", "--input=x.npy", "--output=y.npy")
+    assert "index 3 is out of range: the model takes 0 to 2" in message

@@ -41,6 +41,29 @@ struct Summary {
   size_t peak_live_bytes = 0;  ///< The least that any planner could need.
 };
 
+/// An input or an output.
+struct Port : TensorInfo {
+  std::string signature_name;  ///< As its author named it. Empty if the file has no signature.
+};
+
+/// What a .tflite file holds, whether or not nncore can run it.
+struct NNCORE_API Outline {
+  static Outline of(const std::string& path);
+
+  struct Entry {
+    int index;  ///< This or the name can be a cut.
+    std::string name, type;
+    Shape shape;
+  };
+  struct Operator {
+    std::string name;
+    bool is_supported;
+    std::vector<Entry> outputs;
+  };
+  std::vector<Entry> inputs, outputs;
+  std::vector<Operator> operators;
+};
+
 /// A loaded model. Use each from one thread at a time.
 class NNCORE_API Model {
  public:
@@ -56,10 +79,17 @@ class NNCORE_API Model {
   ~Model();
 
   Summary summary() const;
+  const std::vector<Port>& inputs() const;
+  const std::vector<Port>& outputs() const;
 
   /// The inputs' count, types and shapes must match. The next run overwrites the outputs.
-  /// Allocates nothing.
+  /// Allocates nothing, unless it throws on an index that is out of range.
   const std::vector<Tensor>& run(const std::vector<Tensor>& inputs);
+
+  /// Whether a run depends on the earlier ones, through variables or an LSTM.
+  bool has_state() const;
+  /// Puts the state back to what it was after loading.
+  void reset();
 
   /// Runs once and returns each operator's details and time, as JSON that Perfetto opens.
   std::string profile(const std::vector<Tensor>& inputs);

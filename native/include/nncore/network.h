@@ -8,7 +8,7 @@ namespace nncore {
 
 /// Samples and their labels. An integer label is a class index; a float32 one is the target output.
 struct NNCORE_API Dataset {
-  /// From arrays with one sample per index of their first axis.
+  /// From arrays with one sample per index of their first axis, and only finite values.
   static Dataset of(const Tensor& inputs, const Tensor& labels);
 
   int size = 0;
@@ -34,9 +34,9 @@ struct Metrics {
 struct Training {
   Loss loss = Loss::CrossEntropy;
   Optimizer optimizer = Optimizer::Adam;
-  float learning_rate = 0.01f;
+  float learning_rate = 0.03f;
   int epochs = 100;
-  int batch_size = 32;
+  int batch_size = 128;
   int loaders = 1;    ///< Threads that call Dataset::fetch. The result does not depend on it.
   uint32_t seed = 0;  ///< Of the order of the samples.
   /// Called after each epoch, counted from 1, with the mean over its batches.
@@ -52,6 +52,8 @@ class NNCORE_API Network {
   Network(const TensorInfo& sample, std::vector<LayerSpec> layers, const Options& options = {},
           uint32_t seed = 0);
   static Network load(const std::string& path, const Options& options = {});
+  /// The bytes are not needed afterwards.
+  static Network parse(std::string_view bytes, const Options& options = {});
   /// Whether the file claims to be a saved network, as opposed to a .tflite model.
   static bool is_saved_at(const std::string& path);
 
@@ -61,12 +63,16 @@ class NNCORE_API Network {
 
   /// One self-contained file, backbone included, that later releases will open.
   void save(const std::string& path) const;
+  /// Throws if save() would refuse the path or is bound to fail, which is good to know in advance.
+  static void check_can_save(const std::string& path);
 
-  /// Returns the last epoch's metrics. Throws if the loss or a weight stops being finite.
+  /// Returns the last epoch's metrics. Throws if the data, the loss or a weight is not finite.
   Metrics train(const Dataset& data, const Training& training = {});
   Metrics evaluate(const Dataset& data, Loss loss = Loss::CrossEntropy);
 
-  /// For a batch of one.
+  /// These three are for a batch of one.
+  TensorInfo input() const;
+  TensorInfo output() const;
   Summary summary();
   /// The next call overwrites the result. Allocates only when the batch size changes.
   const Tensor& run(const Tensor& batch);

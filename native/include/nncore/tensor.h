@@ -10,7 +10,21 @@
 
 namespace nncore {
 
-enum class DataType { Float32, Float16, Int64, Int32, UInt8, Int8 };
+/// Models compute in Float32, UInt8 and Int8, and index in Int32 and Int64. Arrays come in all.
+enum class DataType {
+  Float32,
+  Float16,
+  Int64,
+  Int32,
+  UInt8,
+  Int8,
+  Float64,
+  Int16,
+  UInt16,
+  UInt32,
+  UInt64,
+  Bool,
+};
 
 NNCORE_API size_t size_of(DataType type);
 NNCORE_API const char* name_of(DataType type);
@@ -70,6 +84,8 @@ class NNCORE_API Tensor : public TensorInfo {
   Tensor clone() const;
   /// A view of `count` indices of the first axis.
   Tensor slice(int first, int count) const;
+  /// A view of the same data as another tensor, from `offset` bytes on.
+  Tensor view(TensorInfo info, size_t offset = 0) const;
 
  private:
   void* data_ = nullptr;

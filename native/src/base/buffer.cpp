@@ -3,6 +3,7 @@
 #include <sys/mman.h>
 
 #include <algorithm>
+#include <cstdint>
 #include <new>
 #include <utility>
 
@@ -17,6 +18,13 @@ Buffer allocate(size_t bytes) {
   if (in_large_pages) madvise(memory, in_large_pages, MADV_HUGEPAGE);  // Only a hint.
   return Buffer(static_cast<std::byte*>(memory),
                 [alignment](std::byte* data) { ::operator delete(data, alignment); });
+}
+
+AlignedBytes::AlignedBytes(std::string_view given) : bytes(given) {
+  if (reinterpret_cast<uintptr_t>(given.data()) % sizeof(uint64_t) == 0) return;
+  copy = allocate(given.size());
+  char* first = reinterpret_cast<char*>(copy.get());
+  bytes = {first, given.copy(first, given.size())};
 }
 
 Buffer Slab::take(size_t bytes) {

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <memory>
+#include <string_view>
 
 namespace nncore {
 
@@ -22,6 +23,14 @@ using Buffer = std::shared_ptr<std::byte>;
 
 /// Aligned memory, not initialised.
 Buffer allocate(size_t bytes);
+
+/// A file's content where FlatBuffers can read it, copied only if need be.
+struct AlignedBytes {
+  explicit AlignedBytes(std::string_view given);
+
+  std::string_view bytes;
+  Buffer copy;
+};
 
 /// Hands out parts of one allocation, which the system can back with a few large pages. On a large
 /// model, faulting in small ones takes longer than all the rest of loading.

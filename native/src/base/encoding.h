@@ -45,9 +45,14 @@ inline bool is_quantized(DataType type) {
   return type == DataType::UInt8 || type == DataType::Int8;
 }
 
-/// Sets every real value of an activation tensor to zero. A float zero is four zero bytes.
-inline void fill_with_zero(const Tensor& tensor) {
-  std::memset(tensor.data(), tensor.quantization.zero_point, tensor.bytes());
+inline bool is_float(DataType type) {
+  return type == DataType::Float32 || type == DataType::Float16 || type == DataType::Float64;
+}
+
+inline bool is_index(DataType type) { return type == DataType::Int32 || type == DataType::Int64; }
+
+inline bool encoded_alike(const TensorInfo& a, const TensorInfo& b) {
+  return a.type == b.type && encoding_of(a) == encoding_of(b);
 }
 
 /// Calls `body` with a value of the C++ type of an activation tensor.
@@ -56,6 +61,29 @@ void with_type(DataType type, Body body) {
   if (type == DataType::UInt8) return body(uint8_t{});
   if (type == DataType::Int8) return body(int8_t{});
   body(float{});
+}
+
+/// The same for a tensor of activations or of indices.
+template <typename Body>
+void with_type_or_index(DataType type, Body body) {
+  if (type == DataType::Int32) return body(int32_t{});
+  if (type == DataType::Int64) return body(int64_t{});
+  with_type(type, body);
+}
+
+/// One real value of a tensor of activations or of indices.
+inline double real_at(const Tensor& tensor, size_t offset) {
+  double real;
+  with_type_or_index(tensor.type, [&](auto stored) {
+    real = encoding_of(tensor).decode(tensor.data<decltype(stored)>()[offset]);
+  });
+  return real;
+}
+
+inline void set_real(const Tensor& tensor, size_t offset, double real) {
+  with_type_or_index(tensor.type, [&](auto stored) {
+    tensor.data<decltype(stored)>()[offset] = encoding_of(tensor).encode<decltype(stored)>(real);
+  });
 }
 
 }  // namespace nncore

@@ -24,9 +24,13 @@ struct Half {
 template <typename Body>
 void with_any_type(DataType type, Body body) {
   if (type == DataType::Float16) return body(Half{});
-  if (type == DataType::Int64) return body(int64_t{});
-  if (type == DataType::Int32) return body(int32_t{});
-  with_type(type, body);
+  if (type == DataType::Float64) return body(double{});
+  if (type == DataType::Int16) return body(int16_t{});
+  if (type == DataType::UInt16) return body(uint16_t{});
+  if (type == DataType::UInt32) return body(uint32_t{});
+  if (type == DataType::UInt64) return body(uint64_t{});
+  if (type == DataType::Bool) return body(uint8_t{});
+  with_type_or_index(type, body);
 }
 
 constexpr int kLast = kMaxRank - 1;
@@ -46,33 +50,44 @@ void copy_spaced(const StridedView& from, const std::byte* source, const Strided
   }
 }
 
-template <typename From, typename To>
+/// By way of doubles, a chunk at a time, so that there is no loop for each pair of types.
 void convert(const StridedView& from, const std::byte* source, const StridedView& to,
              std::byte* target, int count) {
-  for (int i = 0; i < count; ++i) {
-    From value;
-    std::memcpy(&value, source + i * from.strides[kLast], sizeof value);
-    const To result = to.encoding.encode<To>(from.encoding.decode(value));
-    std::memcpy(target + i * to.strides[kLast], &result, sizeof result);
+  constexpr int kChunk = 256;
+  double reals[kChunk];
+  const Encoding decoding = from.encoding, encoding = to.encoding;
+  const ptrdiff_t source_step = from.strides[kLast], target_step = to.strides[kLast];
+  for (; count > 0; count -= kChunk) {
+    const int chunk = std::min(count, kChunk);
+    with_any_type(from.type, [&](auto value) {
+      for (int i = 0; i < chunk; ++i, source += source_step) {
+        std::memcpy(&value, source, sizeof value);
+        reals[i] = decoding.decode(value);
+      }
+    });
+    with_any_type(to.type, [&](auto value) {
+      if constexpr (!std::is_same_v<decltype(value), Half>) {
+        for (int i = 0; i < chunk; ++i, target += target_step) {
+          value = encoding.encode<decltype(value)>(reals[i]);
+          std::memcpy(target, &value, sizeof value);
+        }
+      }
+    });
   }
 }
 
 CopyRow choose_row_copy(const StridedView& from, const StridedView& to) {
-  CopyRow copy = nullptr;
-  if (from.type == to.type && from.encoding == to.encoding) {
-    const ptrdiff_t size = size_of(from.type);
-    if (from.strides[kLast] == size && to.strides[kLast] == size) return copy_dense;
-    with_any_type(from.type, [&](auto value) { copy = copy_spaced<decltype(value)>; });
-    return copy;
+  if (from.type != to.type || !(from.encoding == to.encoding)) {
+    NNCORE_REQUIRE(to.type != DataType::Float16 && to.type != DataType::Bool, "cannot convert ",
+                   from.type, " to ", to.type);
+    return convert;
   }
-  with_any_type(from.type, [&](auto source) {
-    with_any_type(to.type, [&](auto target) {
-      using To = decltype(target);
-      if constexpr (!std::is_same_v<To, Half>) copy = convert<decltype(source), To>;
-    });
-  });
-  NNCORE_REQUIRE(copy, "cannot convert ", from.type, " to ", to.type);
-  return copy;
+  const ptrdiff_t size = size_of(from.type);
+  if (from.strides[kLast] == size && to.strides[kLast] == size) return copy_dense;
+  return size == 1   ? copy_spaced<uint8_t>
+         : size == 2 ? copy_spaced<uint16_t>
+         : size == 4 ? copy_spaced<uint32_t>
+                     : copy_spaced<uint64_t>;
 }
 
 }  // namespace

@@ -23,7 +23,7 @@ struct StridedView {
 };
 
 /// Copies the smaller extent of each axis and touches nothing else. Values are converted where the
-/// types or encodings differ; float16 can only be read.
+/// types or encodings differ; float16 and bool can only be read.
 void strided_copy(const StridedView& from, const StridedView& to);
 
 inline void strided_copy(const Tensor& from, const Tensor& to) {

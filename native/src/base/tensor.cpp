@@ -12,8 +12,9 @@ namespace {
 constexpr struct {
   const char* name;
   size_t size;
-} kTypes[] = {{"float32", 4}, {"float16", 2}, {"int64", 8},
-              {"int32", 4},   {"uint8", 1},   {"int8", 1}};
+} kTypes[] = {{"float32", 4}, {"float16", 2}, {"int64", 8},   {"int32", 4},
+              {"uint8", 1},   {"int8", 1},    {"float64", 8}, {"int16", 2},
+              {"uint16", 2},  {"uint32", 4},  {"uint64", 8},  {"bool", 1}};
 
 }  // namespace
 
@@ -64,6 +65,12 @@ Tensor Tensor::slice(int first, int count) const {
   Tensor part(*this, data<char>() + bytes() / shape[0] * first, owner_);
   part.shape[0] = count;
   return part;
+}
+
+Tensor Tensor::view(TensorInfo info, size_t offset) const {
+  NNCORE_REQUIRE(offset <= bytes() && info.bytes() <= bytes() - offset, info, " at byte ", offset,
+                 " does not lie within ", *this);
+  return Tensor(std::move(info), data<char>() + offset, owner_);
 }
 
 }  // namespace nncore

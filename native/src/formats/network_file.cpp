@@ -9,7 +9,8 @@ namespace {
 constexpr uint32_t kFormatVersion = 1;
 
 DataType type_named(const std::string& name) {
-  for (const DataType type : {DataType::Float32, DataType::UInt8, DataType::Int8}) {
+  for (const DataType type :
+       {DataType::Float32, DataType::UInt8, DataType::Int8, DataType::Int32, DataType::Int64}) {
     if (name == name_of(type)) return type;
   }
   fail({"input type '", name, "' is not supported"});

@@ -13,7 +13,8 @@ namespace {
 
 constexpr std::string_view kMagic = "\x93NUMPY";
 // In the order of DataType.
-constexpr const char* kDescriptors[] = {"<f4", "<f2", "<i8", "<i4", "|u1", "|i1"};
+constexpr const char* kDescriptors[] = {"<f4", "<f2", "<i8", "<i4", "|u1", "|i1",
+                                        "<f8", "<i2", "<u2", "<u4", "<u8", "|b1"};
 
 /// The header is a Python dict. This is the text of one value, between its delimiters.
 std::string_view field(std::string_view header, const char* key, const char* open,
@@ -28,8 +29,8 @@ DataType parse_type(std::string_view descriptor) {
   for (size_t i = 0; i < std::size(kDescriptors); ++i) {
     if (descriptor == kDescriptors[i]) return static_cast<DataType>(i);
   }
-  if (descriptor == "<f8") fail({"float64 is not supported; save the array as float32"});
-  fail({"dtype '", std::string(descriptor.substr(0, 16)), "' is not supported"});
+  fail({"dtype '", std::string(descriptor.substr(0, 16)),
+        "' is not supported: save the array as little-endian numbers, such as float32"});
 }
 
 Shape parse_shape(std::string_view text) {

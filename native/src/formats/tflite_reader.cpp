@@ -1,345 +1,221 @@
 #include "formats/tflite_reader.h"
 
 #include <algorithm>
-#include <cstring>
-#include <optional>
 
-#include "base/strided_copy.h"
-#include "formats/flatbuffer.h"
-#include "formats/tflite_op_names.h"
-#include "tflite_generated.h"
+#include "base/file.h"
+#include "formats/sparse.h"
+#include "formats/tflite_file.h"
+#include "nncore/model.h"
+#include "operators/operator.h"
 
 namespace nncore {
 namespace {
 
-// These keep the time and memory that any file can ask for in bounds.
-constexpr size_t kMaxOperators = 4096;
-constexpr size_t kMaxTensors = 1 << 16;
-constexpr size_t kMaxOperands = 256;
-constexpr size_t kMaxNameLength = 1024;
-constexpr uint64_t kMaxConstantBytes = uint64_t{1} << 31;
+constexpr int kAbsent = -1;
 
-std::string text_of(const flatbuffers::String* name) {
-  return std::string(view_of(name).substr(0, kMaxNameLength));
+std::vector<int> operands(const flatbuffers::Vector<int>* stored) {
+  return to_vector(stored, TfliteFile::kMaxOperands, "operands");
 }
 
-std::string name_of(const tflite::OperatorCode& opcode) {
-  const int code = std::max<int>(opcode.short_code(), opcode.code());
-  std::string_view names = kTfliteOpNames;
-  for (int i = 0; i < code && !names.empty(); ++i) names.remove_prefix(names.find(' ') + 1);
-  if (code < 0 || names.empty()) return join({"built-in ", code});
-  const std::string name(names.substr(0, names.find(' ')));
-  return name == "CUSTOM" ? join({"custom '", text_of(opcode.custom_name()), "'"}) : name;
-}
+/// What the subgraphs of a model share while they are read.
+struct Reading {
+  TfliteFile file;
+  GraphBuilder graph = {};
+  Variables variables = {};
+};
 
-std::optional<OpType> op_type_named(const std::string& name) {
-  for (int i = 0; i <= static_cast<int>(OpType::Softmax); ++i) {
-    if (name == nncore::name_of(static_cast<OpType>(i))) return static_cast<OpType>(i);
-  }
-  return std::nullopt;
-}
-
-DataType read_type(int code) {
-  constexpr std::pair<int, DataType> types[] = {{0, DataType::Float32}, {1, DataType::Float16},
-                                                {2, DataType::Int32},   {3, DataType::UInt8},
-                                                {4, DataType::Int64},   {9, DataType::Int8}};
-  for (const auto& [known, type] : types) {
-    if (code == known) return type;
-  }
-  fail({"element type ", code, " is not supported"});
-}
-
-Quantization read_quantization(const tflite::Quantization& stored, const Shape& shape) {
-  NNCORE_REQUIRE(stored.details_type() == 0, "custom quantisation is not supported");
-  Quantization result{to_vector(stored.scale(), kMaxTensorBytes, "scales")};
-  for (const float scale : result.scales) {
-    NNCORE_REQUIRE(std::isfinite(scale) && scale >= 0, "a scale cannot be ", scale);
-  }
-  if (const size_t count = count_of(stored.zero_point())) {
-    const uint8_t* bytes = stored.zero_point()->Data();
-    int64_t value;  // The verifier does not check the alignment of 8-byte elements.
-    std::memcpy(&value, bytes, sizeof value);
-    NNCORE_REQUIRE(value >= -128 && value <= 255, "a zero point cannot be ", value);
-    NNCORE_REQUIRE(std::equal(bytes + sizeof value, bytes + count * sizeof value, bytes),
-                   "zero points differ between channels");
-    result.zero_point = value;
-  }
-  if (result.scales.size() > 1) {
-    // Old converters gave a bias the axis of its weights.
-    result.axis = shape.size() == 1 ? 0 : stored.quantized_dimension();
-    NNCORE_REQUIRE(static_cast<size_t>(result.axis) < shape.size() &&
-                       static_cast<size_t>(shape[result.axis]) == result.scales.size(),
-                   result.scales.size(), " scales do not fit axis ", result.axis, " of ", shape);
-  }
-  return result;
-}
-
-template <typename Options>
-void read_activation(const Options& options, Parameters& p) {
-  const int code = options.activation();
-  NNCORE_REQUIRE(code >= 0 && code <= 3, "fused activation ", code, " is not supported");
-  p.activation = static_cast<Activation>(code);
-}
-
-template <typename Options>
-void read_window(const Options* options, Parameters& p) {
-  NNCORE_REQUIRE(options, "its options are missing");
-  NNCORE_REQUIRE(options->padding() == 0 || options->padding() == 1, "unknown padding");
-  p.padding = static_cast<Padding>(options->padding());
-  if constexpr (std::is_same_v<Options, tflite::Pool2DOptions>) {
-    p.rows = {options->filter_h(), options->stride_h()};
-    p.columns = {options->filter_w(), options->stride_w()};
-  } else {
-    p.rows = {1, options->stride_h(), options->dilation_h()};
-    p.columns = {1, options->stride_w(), options->dilation_w()};
-  }
-  read_activation(*options, p);
-}
-
-Parameters read_parameters(OpType type, const tflite::Operator& op) {
-  Parameters p;
-  if (type == OpType::Conv) {
-    read_window(op.options_as_Conv2DOptions(), p);
-  } else if (type == OpType::DepthwiseConv) {
-    read_window(op.options_as_DepthwiseConv2DOptions(), p);
-  } else if (type == OpType::AveragePool || type == OpType::MaxPool) {
-    read_window(op.options_as_Pool2DOptions(), p);
-  } else if (auto* dense = op.options_as_FullyConnectedOptions();
-             dense && type == OpType::FullyConnected) {
-    NNCORE_REQUIRE(dense->weights_format() == 0, "shuffled weights are not supported");
-    read_activation(*dense, p);
-    p.keep_dims = dense->keep_num_dims();
-  } else if (auto* add = op.options_as_AddOptions(); add && type == OpType::Add) {
-    read_activation(*add, p);
-  } else if (auto* mul = op.options_as_MulOptions(); mul && type == OpType::Mul) {
-    read_activation(*mul, p);
-  } else if (auto* concatenation = op.options_as_ConcatenationOptions()) {
-    NNCORE_REQUIRE(concatenation->activation() == 0, "a fused activation is not supported");
-    p.axis = concatenation->axis();
-  } else if (auto* softmax = op.options_as_SoftmaxOptions()) {
-    p.beta = softmax->beta();
-  } else if (auto* reshape = op.options_as_ReshapeOptions()) {
-    p.size = to_vector(reshape->new_shape(), kMaxRank, "axes");
-  } else if (auto* reducer = op.options_as_ReducerOptions(); reducer && type == OpType::Mean) {
-    p.keep_dims = reducer->keep_dims();
-  } else if (auto* resize = op.options_as_ResizeBilinearOptions()) {
-    p.align_corners = resize->align_corners();
-    p.half_pixel_centers = resize->half_pixel_centers();
-  }
-  return p;
-}
-
-std::vector<int> integers_of(const Tensor& tensor) {
-  NNCORE_REQUIRE(tensor.data() &&
-                     (tensor.type == DataType::Int32 || tensor.type == DataType::Int64) &&
-                     tensor.elements() <= 2 * kMaxRank,
-                 "input 1 should be a short constant list of integers");
-  std::vector<int> values(tensor.elements());
-  strided_copy(tensor, Tensor({DataType::Int32, tensor.shape}, values.data()));
-  return values;
-}
-
-/// The parameter that an operator takes from its second input, if any.
-std::vector<int>* list_parameter(Graph::Node& node) {
-  if (node.type == OpType::Mean) return &node.parameters.axes;
-  if (node.type == OpType::Pad) return &node.parameters.paddings;
-  const bool sized = node.type == OpType::Reshape || node.type == OpType::ResizeBilinear;
-  return sized ? &node.parameters.size : nullptr;
-}
-
-class Reader {
+class SubgraphReader {
  public:
-  explicit Reader(std::string_view bytes)
-      : bytes_(bytes),
-        model_(verified_root<tflite::Model>(bytes, tflite::ModelIdentifier(), ".tflite model")),
-        subgraph_(*element(model_.subgraphs(), 0, "subgraph")) {
-    NNCORE_REQUIRE(model_.version() == 3, "schema version ", model_.version(), " is not supported");
-    NNCORE_REQUIRE(count_of(subgraph_.operators()) <= kMaxOperators &&
-                       count_of(subgraph_.tensors()) <= kMaxTensors,
-                   "over the limit of ", kMaxOperators, " operators or ", kMaxTensors, " tensors");
-    slots_.assign(count_of(subgraph_.tensors()), kUnread);
-    graph_.tensors.reserve(slots_.size());
-    graph_.nodes.reserve(count_of(subgraph_.operators()));
-  }
+  SubgraphReader(Reading& reading, int index)
+      : reading_(reading),
+        subgraph_(reading.file.subgraph(index)),
+        values_(count_of(subgraph_.tensors())) {}
 
-  Graph read(const std::string& cut) {
+  Graph read_model(const std::string& cut) {
+    const std::vector<int> inputs = operands(subgraph_.inputs());
     const std::vector<int> outputs =
-        cut.empty() ? indices(subgraph_.outputs()) : std::vector<int>{find_tensor(cut)};
+        cut.empty() ? operands(subgraph_.outputs()) : std::vector{find_tensor(cut)};
     NNCORE_REQUIRE(!outputs.empty(), "the model has no output");
-    const auto operators = operators_behind(outputs);
-    for (const int input : indices(subgraph_.inputs())) {
-      graph_.inputs.push_back(define(input, read_info(input)));
-    }
-    for (const auto& [index, type] : operators) {
-      in_context(join({"operator ", index, " (", nncore::name_of(type), ")"}),
-                 [&, index = index, type = type] { read_operator(index, type); });
-    }
+    const Steps steps = operators_behind(outputs);
+    for (const int input : inputs) define(input, reading_.graph.input(info_of(input)));
+    read_operators(steps);
+    std::vector<Value> results;
     for (const int output : outputs) {
-      graph_.outputs.push_back(operand(output));
-      NNCORE_REQUIRE(!graph_.tensors[graph_.outputs.back()].data(), "output tensor ", output,
-                     " is a constant");
+      NNCORE_REQUIRE(reading_.file.data_of(tensor(output)).empty() || values_[output],
+                     "output tensor ", output, " is a constant");
+      results.push_back(operand(output));
     }
-    return std::move(graph_);
+    Graph graph = reading_.graph.finish(std::move(results));
+    for (const int input : inputs)
+      graph.input_names.push_back(reading_.file.signature_name(input, false));
+    for (const int output : outputs)
+      graph.output_names.push_back(reading_.file.signature_name(output, true));
+    return graph;
   }
 
  private:
-  static constexpr int kUnread = -1;
+  using Steps = std::vector<std::pair<int, const Operator*>>;
 
-  /// Tensor indices, all in range. An optional last one may be absent, which the file writes as -1.
-  std::vector<int> indices(const flatbuffers::Vector<int>* stored) const {
-    std::vector<int> result = to_vector(stored, kMaxOperands, "operands");
-    while (!result.empty() && result.back() == -1) result.pop_back();
-    for (const int index : result) element(subgraph_.tensors(), index, "tensor");
-    return result;
+  const tflite::Tensor& tensor(int index) const {
+    return *element(subgraph_.tensors(), index, "tensor");
+  }
+
+  TensorInfo info_of(int index) const {
+    const tflite::Tensor& stored = tensor(index);
+    try {
+      return TfliteFile::info_of(stored);
+    } catch (const Error& error) {
+      fail({"tensor ", index, ": ", error.what()});
+    }
   }
 
   int find_tensor(const std::string& name) const {
-    for (size_t i = 0; i < slots_.size(); ++i) {
-      if (text_of(subgraph_.tensors()->Get(i)->name()) == name || std::to_string(i) == name)
-        return i;
+    for (size_t i = 0; i < values_.size(); ++i) {
+      if (TfliteFile::name_of(tensor(i)) == name || std::to_string(i) == name) return i;
     }
     fail({"the model has no tensor '", name, "'"});
   }
 
-  /// The index and type of the operators that `outputs` depend on, in order.
-  std::vector<std::pair<int, OpType>> operators_behind(const std::vector<int>& outputs) const {
-    std::vector<char> needed(slots_.size());
-    for (const int output : outputs) needed[output] = true;
-    std::vector<std::pair<int, OpType>> operators;
-    std::string unsupported;
+  /// In order: the operators that `outputs` depend on, and those that are there for their effect.
+  Steps operators_behind(const std::vector<int>& outputs) const {
+    std::vector<char> needed(values_.size());
+    const auto is_needed = [&](int index) {
+      return size_t(index) < needed.size() && needed[index];
+    };
+    const auto need = [&](const std::vector<int>& indices) {
+      for (const size_t index : indices) {
+        if (index < needed.size()) needed[index] = true;
+      }
+    };
+    need(outputs);
+    Steps steps;
+    std::vector<std::string> missing;
     for (int index = count_of(subgraph_.operators()); index-- > 0;) {
       const tflite::Operator& op = *subgraph_.operators()->Get(index);
-      const std::vector<int> results = indices(op.outputs());
-      if (std::none_of(results.begin(), results.end(), [&](int i) { return needed[i]; })) continue;
-      for (const int input : to_vector(op.inputs(), kMaxOperands, "operands")) {
-        if (static_cast<size_t>(input) < needed.size()) needed[input] = true;
-      }
-      const std::string name =
-          name_of(*element(model_.operator_codes(), op.opcode_index(), "operator code"));
-      if (const auto type = op_type_named(name)) {
-        operators.emplace_back(index, *type);
-      } else if ((unsupported + ",").find(" " + name + ",") == std::string::npos) {
-        unsupported = " " + name + (unsupported.empty() ? "" : ",") + unsupported;
-      }
+      const std::vector<int> results = operands(op.outputs());
+      if (!results.empty() && std::none_of(results.begin(), results.end(), is_needed)) continue;
+      need(operands(op.inputs()));
+      const std::string name = reading_.file.name_of(op);
+      if (!steps.emplace_back(index, find_operator(name)).second) missing.push_back(name);
     }
-    NNCORE_REQUIRE(unsupported.empty(), "unsupported operators:", unsupported);
-    return {operators.rbegin(), operators.rend()};
+    std::sort(missing.begin(), missing.end());
+    missing.erase(std::unique(missing.begin(), missing.end()), missing.end());
+    NNCORE_REQUIRE(missing.empty(), "unsupported operators: ", list_of(missing));
+    return {steps.rbegin(), steps.rend()};
   }
 
-  TensorInfo read_info(int index) {
-    return in_context(join({"tensor ", index}), [&] {
-      const tflite::Tensor& stored = *subgraph_.tensors()->Get(index);
-      NNCORE_REQUIRE(!stored.sparsity(), "sparse tensors are not supported");
-      TensorInfo info{read_type(stored.type()),
-                      to_vector(stored.shape(), kMaxRank, "axes"),
-                      {},
-                      text_of(stored.name())};
-      info.elements();  // Throws on an absurd shape.
-      if (stored.quantization() && info.type != DataType::Float32 &&
-          info.type != DataType::Float16) {
-        info.quantization = read_quantization(*stored.quantization(), info.shape);
-      }
-      return info;
-    });
-  }
-
-  std::string_view read_buffer(uint32_t index) const {
-    if (index == 0) return {};
-    const tflite::Buffer& buffer = *element(model_.buffers(), index, "buffer");
-    if (buffer.offset() <= 1) return view_of(buffer.data());
-    NNCORE_REQUIRE(
-        buffer.offset() <= bytes_.size() && buffer.size() <= bytes_.size() - buffer.offset(),
-        "buffer ", index, " lies outside the file");
-    return bytes_.substr(buffer.offset(), buffer.size());
-  }
-
-  int add(Tensor tensor) {
-    graph_.tensors.push_back(std::move(tensor));
-    return graph_.tensors.size() - 1;
-  }
-
-  int define(int index, TensorInfo info, const void* data = nullptr) {
-    NNCORE_REQUIRE(slots_[index] == kUnread, "tensor ", index, " is written twice");
-    return slots_[index] = add(Tensor(std::move(info), const_cast<void*>(data)));
-  }
-
-  /// The place in the graph of a tensor that is being read: a constant, or an earlier result.
-  int operand(int index) {
-    if (slots_[index] == kUnread) {
-      TensorInfo info = read_info(index);
-      const std::string_view data = read_buffer(subgraph_.tensors()->Get(index)->buffer());
-      NNCORE_REQUIRE(!data.empty(), "tensor ", index, " is read before it is written");
-      NNCORE_REQUIRE(data.size() == info.bytes(), "tensor ", index, " is ", info, " but has ",
-                     data.size(), " bytes");
-      Tensor& constant = graph_.tensors[define(index, std::move(info), data.data())];
-      if (reinterpret_cast<uintptr_t>(data.data()) % size_of(constant.type))
-        constant = constant.clone();
-    }
-    const Tensor& tensor = graph_.tensors[slots_[index]];
-    if (tensor.data()) charge(tensor.bytes());
-    return slots_[index];
-  }
-
-  /// Each use of a constant may be copied, so a small file could otherwise ask for any amount.
-  void charge(uint64_t bytes) {
-    constant_bytes_ += bytes;
-    NNCORE_REQUIRE(constant_bytes_ <= kMaxConstantBytes, "the constants are over the limit of ",
-                   kMaxConstantBytes >> 20, " MiB");
-  }
-
-  int add_as_float(int slot) {
-    charge(uint64_t{graph_.tensors[slot].elements()} * sizeof(float));
-    return add(to_float(graph_.tensors[slot]));
-  }
-
-  /// Weights are packed at load, and those of a float operator may be stored in a smaller type.
-  void read_weights(Graph::Node& node) {
-    for (size_t i = 1; i < node.inputs.size(); ++i) {
-      const Tensor& tensor = graph_.tensors[node.inputs[i]];
-      NNCORE_REQUIRE(tensor.data(), "weights and bias must be constant");
-      const bool compressed =
-          tensor.type == DataType::Float16 || !tensor.quantization.scales.empty();
-      if (compressed && graph_.tensors[node.inputs[0]].type == DataType::Float32) {
-        node.inputs[i] = add_as_float(node.inputs[i]);
+  void read_operators(const Steps& steps) {
+    for (const auto& [index, known] : steps) {
+      try {
+        read_operator(*subgraph_.operators()->Get(index), *known);
+      } catch (const Error& error) {
+        fail({"operator ", index, " (", std::string(known->name), "): ", error.what()});
       }
     }
   }
 
-  void read_operator(int index, OpType type) {
-    const tflite::Operator& op = *subgraph_.operators()->Get(index);
-    const std::vector<int> outputs = indices(op.outputs());
-    NNCORE_REQUIRE(outputs.size() == 1, "cannot have ", outputs.size(), " outputs");
-    Graph::Node node{type, {}, 0, read_parameters(type, op)};
-    for (const int input : indices(op.inputs())) node.inputs.push_back(operand(input));
-    node.output = define(outputs[0], read_info(outputs[0]));
+  void read_operator(const tflite::Operator& op, const Operator& known) {
+    Call call{reading_.graph, reading_.variables, [this](int index) {
+                SubgraphReader other(reading_, index);
+                other.read_operators(other.operators_behind({}));
+              }};
+    for (const int input : operands(op.inputs())) {
+      input == kAbsent ? call.inputs.emplace_back() : call.inputs.emplace_back(operand(input));
+    }
+    while (!call.inputs.empty() && !call.inputs.back()) call.inputs.pop_back();
+    const std::vector<int> outputs = operands(op.outputs());
+    for (const int output : outputs) call.outputs.push_back(info_of(output));
+    for (const int index : operands(op.intermediates())) {
+      call.intermediates.push_back(info_of(index).quantization);
+    }
+    if (const char* options = reinterpret_cast<const char*>(op.options())) {
+      call.options_type = op.options_type();
+      call.stored_options =
+          OptionTable(reading_.file.bytes(), options - reading_.file.bytes().data());
+    }
+    call.custom_options = view_of(op.custom_options());
 
-    if (type == OpType::Dequantize && node.inputs.size() == 1 &&
-        graph_.tensors[node.inputs[0]].data()) {
-      slots_[outputs[0]] = add_as_float(node.inputs[0]);
-      return;
+    reading_.graph.name_nodes(known.name);
+    Results results = known.read(call);
+    NNCORE_REQUIRE(results.size() == outputs.size(), "cannot have ", outputs.size(), " outputs");
+    for (size_t i = 0; i < outputs.size(); ++i) {
+      results[i].name = std::move(call.outputs[i].name);
+      define(outputs[i], std::move(results[i]));
     }
-    if (has_weights(type)) read_weights(node);
-    if (std::vector<int>* list = list_parameter(node); list && node.inputs.size() == 2) {
-      *list = integers_of(graph_.tensors[node.inputs[1]]);
-      node.inputs.pop_back();
-    }
-    // As in TFLite, the stored shape of a result is only a hint.
-    graph_.tensors[node.output].shape = configure(graph_.operation_of(node));
-    graph_.nodes.push_back(std::move(node));
   }
 
-  std::string_view bytes_;
-  const tflite::Model& model_;
+  void define(int index, Value value) {
+    NNCORE_REQUIRE(!values_[index], "tensor ", index, " is written twice");
+    values_[index] = std::move(value);
+  }
+
+  /// An earlier result, a constant, or a variable tensor, which has neither data nor a place.
+  Value operand(int index) {
+    const tflite::Tensor& stored = tensor(index);
+    if (stored.is_variable()) {
+      define(index, Tensor(info_of(index), nullptr));
+    } else if (!values_[index]) {
+      define(index, read_constant(index));
+    }
+    return *values_[index];
+  }
+
+  Value read_constant(int index) {
+    const std::string_view data = reading_.file.data_of(tensor(index));
+    TensorInfo info = info_of(index);
+    if (const tflite::Sparsity* sparsity = tensor(index).sparsity()) {
+      const Value dense = reading_.graph.constant(info);
+      expand_sparse(*sparsity, data, dense);
+      return dense;
+    }
+    // An empty list is the shape of a scalar. Any other use of it fails on its extent.
+    if (info.shape == Shape{0}) return Tensor(std::move(info), const_cast<char*>(""));
+    NNCORE_REQUIRE(!data.empty(), "tensor ", index, " is read before it is written");
+    NNCORE_REQUIRE(data.size() == info.bytes(), "tensor ", index, " is ", info, " but has ",
+                   data.size(), " bytes");
+    const Tensor constant(std::move(info), const_cast<char*>(data.data()));
+    if (reinterpret_cast<uintptr_t>(data.data()) % size_of(constant.type) == 0) return constant;
+    reading_.graph.charge(data.size());
+    return constant.clone();
+  }
+
+  Reading& reading_;
   const tflite::SubGraph& subgraph_;
-  std::vector<int> slots_;  ///< Each stored tensor's place in the graph.
-  uint64_t constant_bytes_ = 0;
-  Graph graph_;
+  std::vector<std::optional<Value>> values_;
 };
+
+Outline outline_of(const TfliteFile& file) {
+  const tflite::SubGraph& subgraph = file.subgraph(0);
+  size_t listed = 0;
+  const auto entries = [&](const flatbuffers::Vector<int>* indices) {
+    std::vector<Outline::Entry> result;
+    for (const int index : operands(indices)) {
+      const tflite::Tensor& tensor = *element(subgraph.tensors(), index, "tensor");
+      NNCORE_REQUIRE(++listed <= 2 * TfliteFile::kMaxTensors, "tensors are written twice");
+      result.push_back({index, TfliteFile::name_of(tensor), TfliteFile::type_name_of(tensor),
+                        operands(tensor.shape())});
+    }
+    return result;
+  };
+  Outline outline{entries(subgraph.inputs()), entries(subgraph.outputs()), {}};
+  for (size_t i = 0; i < count_of(subgraph.operators()); ++i) {
+    const tflite::Operator& op = *subgraph.operators()->Get(i);
+    const std::string name = file.name_of(op);
+    outline.operators.push_back({name, find_operator(name) != nullptr, entries(op.outputs())});
+  }
+  return outline;
+}
 
 }  // namespace
 
 Graph read_tflite(std::string_view bytes, const std::string& cut) {
-  return Reader(bytes).read(cut);
+  Reading reading{TfliteFile(bytes)};
+  return SubgraphReader(reading, 0).read_model(cut);
+}
+
+Outline Outline::of(const std::string& path) {
+  const MappedFile mapped = map_file(path);
+  return in_context(path, [&] { return outline_of(TfliteFile(mapped.bytes)); });
 }
 
 }  // namespace nncore

@@ -3,7 +3,7 @@
 #include <string>
 #include <string_view>
 
-#include "ops/graph.h"
+#include "graph/graph.h"
 
 namespace nncore {
 

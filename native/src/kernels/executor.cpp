@@ -5,7 +5,6 @@
 #include "base/memory_planner.h"
 #include "base/text.h"
 #include "kernels/plans/plans.h"
-#include "kernels/reference.h"
 
 namespace nncore {
 namespace {
@@ -67,8 +66,12 @@ Executor::Executor(const Options& options)
 
 Workload Executor::prepare(const Operation& operation) {
   std::optional<Workload> workload;
-  if (loops_) workload = plan_vector_kernel(operation, {*loops_, options_.threads, slab_});
-  if (!workload) return {kReference, [operation](int, std::byte*) { run_reference(operation); }};
+  if (loops_ && operation.kind->plan) {
+    workload = operation.kind->plan(operation, {*loops_, options_.threads, slab_});
+  }
+  if (!workload) {
+    return {kReference, [operation](int, std::byte*) { operation.kind->reference(operation); }};
+  }
   const uint64_t needed = round_up<uint64_t>(workload->scratch_bytes, kAlignment);
   if (needed > scratch_bytes_) {
     NNCORE_REQUIRE(needed * options_.threads <= kMaxArenaBytes, "the threads need ",

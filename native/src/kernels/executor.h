@@ -1,10 +1,10 @@
 #pragma once
 
 #include "base/thread_pool.h"
+#include "graph/operation.h"
 #include "kernels/loops/loops.h"
 #include "kernels/workload.h"
 #include "nncore/model.h"
-#include "ops/operation.h"
 
 namespace nncore {
 

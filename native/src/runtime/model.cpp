@@ -1,12 +1,14 @@
 #include "nncore/model.h"
 
 #include <cstring>
+#include <utility>
 
 #include "base/arena.h"
 #include "base/file.h"
 #include "base/text.h"
 #include "formats/tflite_reader.h"
 #include "kernels/executor.h"
+#include "runtime/fusion.h"
 #include "runtime/profile.h"
 
 namespace nncore {
@@ -14,20 +16,26 @@ namespace nncore {
 class Model::Impl {
  public:
   Impl(Graph graph, const Options& options) : executor_(options) {
-    std::vector<bool> is_constant;
-    for (const Tensor& tensor : graph.tensors) is_constant.push_back(tensor.data());
-    place_activations(graph);
-    for (const int input : graph.inputs) inputs_.push_back(graph.tensors[input]);
-    for (const int output : graph.outputs) outputs_.push_back(graph.tensors[output]);
+    fuse_operations(graph);
+    if (options.planner == Planner::Shared) work_in_place(graph);
+    place_blocks(graph);
+    for (size_t i = 0; i < graph.inputs.size(); ++i) {
+      inputs_.push_back(bound(graph, graph.inputs[i], graph.inputs[i].place));
+      input_ports.push_back({inputs_[i], graph.input_names[i]});
+    }
+    for (size_t i = 0; i < graph.outputs.size(); ++i) {
+      outputs_.push_back(bound(graph, graph.outputs[i], graph.outputs[i].place));
+      output_ports.push_back({outputs_[i], graph.output_names[i]});
+    }
     executor_.reserve(weight_bytes(graph));
     steps_.reserve(graph.nodes.size());
-    for (const Graph::Node& node : graph.nodes) add_step(graph, node, is_constant);
+    for (Graph::Node& node : graph.nodes) add_step(graph, node);
   }
 
   Summary summary() const {
     Summary summary{{inputs_.begin(), inputs_.end()}, {outputs_.begin(), outputs_.end()}, {}};
-    for (const auto& [operation, workload] : steps_) {
-      summary.steps.push_back({name_of(operation.type), workload.kernel, operation.output});
+    for (const auto& [name, operation, workload] : steps_) {
+      summary.steps.push_back({std::string(name), workload.kernel, operation.output});
     }
     arena_.describe(summary);
     return summary;
@@ -39,10 +47,19 @@ class Model::Impl {
     return outputs_;
   }
 
+  bool has_state() const { return !states_.empty(); }
+
+  void reset() {
+    for (const auto& [now, initial] : states_) std::memcpy(now.data(), initial.data(), now.bytes());
+  }
+
   std::string profile(const std::vector<Tensor>& inputs) {
     std::vector<WorkloadRecord> records;
-    for (const Step& step : steps_)
-      records.push_back(record_of(step.operation, step.workload.kernel));
+    for (const Step& step : steps_) {
+      WorkloadRecord& record = records.emplace_back(record_of(step.operation));
+      record.name = step.name;
+      record.kernel = step.workload.kernel;
+    }
     copy_in(inputs);
     for (size_t i = 0; i < steps_.size(); ++i) {
       records[i].time([&] { executor_.run(steps_[i].workload); });
@@ -50,57 +67,92 @@ class Model::Impl {
     return format_profile(records);
   }
 
+  std::vector<Port> input_ports, output_ports;
+
  private:
   struct Step {
-    Operation operation;  ///< For its description only: packed weights are gone.
+    std::string_view name;
+    Operation operation;  ///< It keeps the constants alive, but for weights that are packed.
     Workload workload;
+  };
+  struct State {
+    Tensor now, initial;
   };
 
   static size_t weight_bytes(const Graph& graph) {
     size_t bytes = 0;
     for (const Graph::Node& node : graph.nodes) {
-      if (has_weights(node.type)) bytes += graph.tensors[node.inputs[1]].bytes();
+      if (node.operation.has_weights()) bytes += node.operation.weights().bytes();
     }
     return bytes;
   }
 
   /// Step 0 copies the inputs in, and step i + 1 runs node i.
-  void place_activations(Graph& graph) {
-    std::vector<int> first(graph.tensors.size()), last(graph.tensors.size());
+  void place_blocks(Graph& graph) {
+    std::vector<int> first(graph.blocks.size(), -1), last(graph.blocks.size());
     int step = 0;
+    const auto use = [&](Place place) {
+      if (place.block == Place::kNowhere) return;
+      if (first[place.block] < 0) first[place.block] = step;
+      last[place.block] = step;
+    };
+    for (const Value& input : graph.inputs) use(input.place);
     for (const Graph::Node& node : graph.nodes) {
-      first[node.output] = last[node.output] = ++step;
-      for (const int input : node.inputs) last[input] = step;
+      ++step;
+      use(node.output);
+      for (const Place input : node.inputs) use(input);
     }
-    for (const int output : graph.outputs) last[output] = step;
-    const auto request = [&](int i) { arena_.request(graph.tensors[i], first[i], last[i] + 1); };
-    for (const int input : graph.inputs) request(input);
-    for (const Graph::Node& node : graph.nodes) request(node.output);
+    for (const Value& output : graph.outputs) use(output.place);
+    for (size_t i = 0; i < graph.blocks.size(); ++i) {
+      Tensor& block = graph.blocks[i];
+      if (block.data()) {
+        states_.push_back({block, block.clone()});
+      } else if (first[i] >= 0) {
+        arena_.request(block, first[i], last[i] + 1);
+      }
+    }
     arena_.place(executor_.options().planner);
   }
 
+  static Tensor bound(const Graph& graph, Tensor tensor, Place place) {
+    if (place.block == Place::kNowhere) return tensor;
+    const Tensor& block = graph.blocks[place.block];
+    return block.view(std::move(tensor), place.offset);
+  }
+
   /// The file goes away after loading, so each constant is either packed or copied.
-  void add_step(const Graph& graph, const Graph::Node& node, const std::vector<bool>& is_constant) {
-    Operation operation = graph.operation_of(node);
-    const auto copy_constants = [&](size_t first, size_t end) {
-      for (size_t i = first; i < end; ++i) {
-        if (is_constant[node.inputs[i]]) operation.inputs[i] = operation.inputs[i].clone();
-      }
-    };
-    const size_t count = node.inputs.size(), first_weight = has_weights(node.type) ? 1 : count;
-    copy_constants(0, first_weight);
-    Workload workload = executor_.prepare(operation);
-    if (workload.packs_weights) {
-      workload.repack = nullptr;
-      for (size_t i = first_weight; i < count; ++i) {
-        operation.inputs[i] =
-            Tensor({operation.inputs[i].type, std::move(operation.inputs[i].shape)}, nullptr);
-      }
-    } else if (first_weight < count) {
-      copy_constants(first_weight, count);
-      workload = executor_.prepare(operation);
+  void add_step(const Graph& graph, Graph::Node& node) {
+    Operation& operation = node.operation;
+    const size_t count = node.inputs.size(), first_weight = operation.has_weights() ? 1 : count;
+    for (size_t i = 0; i < first_weight; ++i) {
+      Tensor& input = operation.inputs[i];
+      input = input.data() ? input.clone() : bound(graph, std::move(input), node.inputs[i]);
     }
-    steps_.push_back({std::move(operation), std::move(workload)});
+    operation.output = bound(graph, std::move(operation.output), node.output);
+    Workload workload = executor_.prepare(operation);
+    for (size_t i = first_weight; i < count; ++i) {
+      Tensor& weights = operation.inputs[i];
+      weights = workload.packs_weights ? Tensor({weights.type, std::move(weights.shape)}, nullptr)
+                                       : weights.clone();
+    }
+    if (first_weight < count && !workload.packs_weights) workload = executor_.prepare(operation);
+    workload.repack = nullptr;
+    Step step{node.name, std::move(operation), std::move(workload)};
+    if (std::exchange(last_written_, node.output.block) == node.output.block &&
+        join_last_step(step))
+      return;
+    steps_.push_back(std::move(step));
+  }
+
+  /// A step that overwrites the last one's output can work on each band of it as it is made.
+  bool join_last_step(Step& step) {
+    Step& last = steps_.back();
+    if (!last.workload.follow_with || !step.workload.run_pixels) return false;
+    last.workload.follow_with(std::move(step.workload.run_pixels));
+    last.workload.kernel.append(" + ").append(step.name);
+    last.operation.output = step.operation.output;
+    joined_.push_back(std::move(step.operation));
+    return true;
   }
 
   void copy_in(const std::vector<Tensor>& inputs) {
@@ -131,7 +183,10 @@ class Model::Impl {
   Executor executor_;
   Arena arena_;
   std::vector<Tensor> inputs_, outputs_;
+  std::vector<State> states_;
   std::vector<Step> steps_;
+  std::vector<Operation> joined_;  ///< These keep their constants alive.
+  int last_written_ = Place::kNowhere;
 };
 
 Model Model::load(const std::string& path, const Options& options, const std::string& cut) {
@@ -141,12 +196,8 @@ Model Model::load(const std::string& path, const Options& options, const std::st
 }
 
 Model Model::parse(std::string_view bytes, const Options& options, const std::string& cut) {
-  if (reinterpret_cast<uintptr_t>(bytes.data()) % alignof(uint64_t) != 0) {
-    const Buffer aligned = allocate(bytes.size());
-    char* copy = reinterpret_cast<char*>(aligned.get());
-    return parse({copy, bytes.copy(copy, bytes.size())}, options, cut);
-  }
-  return Model(std::make_unique<Impl>(read_tflite(bytes, cut), options));
+  const AlignedBytes aligned(bytes);
+  return Model(std::make_unique<Impl>(read_tflite(aligned.bytes, cut), options));
 }
 
 Model::Model(std::unique_ptr<Impl> impl) : impl_(std::move(impl)) {}
@@ -155,6 +206,10 @@ Model& Model::operator=(Model&&) noexcept = default;
 Model::~Model() = default;
 
 Summary Model::summary() const { return impl_->summary(); }
+const std::vector<Port>& Model::inputs() const { return impl_->input_ports; }
+const std::vector<Port>& Model::outputs() const { return impl_->output_ports; }
+bool Model::has_state() const { return impl_->has_state(); }
+void Model::reset() { impl_->reset(); }
 const std::vector<Tensor>& Model::run(const std::vector<Tensor>& inputs) {
   return impl_->run(inputs);
 }

@@ -8,31 +8,6 @@
 namespace nncore {
 namespace {
 
-std::map<std::string, std::string> parameters_of(OpType type, const Parameters& p) {
-  std::map<std::string, std::string> result;
-  const auto set = [&](const char* name, const Text& value) { result[name] = value.str(); };
-  const bool pool = type == OpType::AveragePool || type == OpType::MaxPool;
-  const bool convolution = type == OpType::Conv || type == OpType::DepthwiseConv;
-  if (pool || convolution) {
-    set("Padding", name_of(p.padding));
-    set("Stride", Shape{p.rows.stride, p.columns.stride});
-    set("Layout", name_of(p.layout));
-  }
-  if (pool) set("Window", Shape{p.rows.size, p.columns.size});
-  if (convolution) set("Dilation", Shape{p.rows.dilation, p.columns.dilation});
-  if (p.activation != Activation::None) set("Activation", name_of(p.activation));
-  if (type == OpType::Concatenation) set("Axis", p.axis);
-  if (type == OpType::Softmax) set("Beta", p.beta);
-  if (type == OpType::Mean) set("Axes", p.axes);
-  if (type == OpType::Mean || type == OpType::FullyConnected) set("Keep Dims", p.keep_dims);
-  if (type == OpType::Pad) set("Paddings", p.paddings);
-  if (type == OpType::ResizeBilinear) {
-    set("Align Corners", p.align_corners);
-    set("Half Pixel Centers", p.half_pixel_centers);
-  }
-  return result;
-}
-
 void add_tensors(Json::Value& details, const char* role, const std::vector<TensorInfo>& tensors) {
   for (size_t i = 0; i < tensors.size(); ++i) {
     Json::Value& tensor = details[join({role, " ", i})];
@@ -58,19 +33,19 @@ Json::Value details_of(const WorkloadRecord& record, int guid) {
 
 }  // namespace
 
-WorkloadRecord record_of(const Operation& operation, const std::string& kernel) {
+WorkloadRecord record_of(const Operation& operation) {
   WorkloadRecord record;
-  record.name = name_of(operation.type);
   for (size_t i = 0; i < operation.inputs.size(); ++i) {
-    const bool is_input = i == 0 || !has_weights(operation.type);
+    const bool is_input = i == 0 || !operation.has_weights();
     (is_input ? record.inputs
      : i == 1 ? record.weights
               : record.biases)
         .push_back(operation.inputs[i]);
   }
   record.outputs.push_back(operation.output);
-  record.kernel = kernel;
-  record.parameters = parameters_of(operation.type, operation.parameters);
+  const Parameters& p = operation.parameters;
+  if (operation.kind->describe) record.parameters = operation.kind->describe(p);
+  if (p.activation != Activation::None) record.parameters["Activation"] = name_of(p.activation);
   return record;
 }
 

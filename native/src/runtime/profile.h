@@ -2,11 +2,10 @@
 #pragma once
 
 #include <chrono>
-#include <map>
 #include <string>
 #include <vector>
 
-#include "ops/operation.h"
+#include "graph/operation.h"
 
 namespace nncore {
 
@@ -17,7 +16,7 @@ struct WorkloadRecord {
   std::string name;
   std::vector<TensorInfo> inputs, outputs, weights, biases;
   std::string kernel;
-  std::map<std::string, std::string> parameters;
+  Details parameters;
   Clock::time_point start, end;
 
   template <typename Body>
@@ -28,7 +27,8 @@ struct WorkloadRecord {
   }
 };
 
-WorkloadRecord record_of(const Operation& operation, const std::string& kernel);
+/// Its tensors and parameters.
+WorkloadRecord record_of(const Operation& operation);
 
 std::string format_profile(const std::vector<WorkloadRecord>& records);
 

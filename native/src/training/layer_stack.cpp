@@ -71,6 +71,7 @@ LayerStack::LayerStack(const TensorInfo& sample, std::vector<LayerSpec> specs,
       NNCORE_REQUIRE(backbone || input.type == DataType::Float32, "it takes float32, not ",
                      input.type);
       entry.layer = make_layer(entry.spec, executor_);
+      if (backbone) samples_[0].quantization = backbone_input_quantization(*entry.layer);
       const LayerPlan plan = entry.layer->setup(input, false);
       samples_.push_back(sample_of({DataType::Float32, plan.output}));
       for (const LayerPlan::Weight& weight : plan.weights) {

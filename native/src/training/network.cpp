@@ -1,7 +1,12 @@
 #include "nncore/network.h"
 
+#include <strings.h>
+#include <unistd.h>
+
+#include <cerrno>
 #include <cstring>
 
+#include "base/buffer.h"
 #include "base/file.h"
 #include "base/text.h"
 #include "formats/network_file.h"
@@ -22,6 +27,13 @@ void restore_weights(const LayerStack::Entry& entry, const std::vector<Tensor>& 
   }
 }
 
+void check_name(const std::string& path) {
+  const size_t dot = path.rfind('.');
+  NNCORE_REQUIRE(dot == path.npos || strcasecmp(&path[dot], ".tflite") != 0, path,
+                 ": a trained network is not a .tflite model; name it ", path.substr(0, dot),
+                 ".nncore");
+}
+
 }  // namespace
 
 Network::Network(const TensorInfo& sample, std::vector<LayerSpec> layers, const Options& options,
@@ -36,19 +48,30 @@ Network::~Network() = default;
 
 Network Network::load(const std::string& path, const Options& options) {
   const MappedFile mapped = map_file(path);
-  return in_context(path, [&] {
-    NetworkFile file = parse_network(mapped.bytes);
-    Network network(file.sample, std::move(file.layers), options);
-    for (size_t i = 0; i < file.weights.size(); ++i) {
-      restore_weights(network.layers_->entries()[i], file.weights[i]);
-    }
-    return network;
-  });
+  return in_context(path, [&] { return parse(mapped.bytes, options); });
+}
+
+Network Network::parse(std::string_view bytes, const Options& options) {
+  const AlignedBytes aligned(bytes);
+  NetworkFile file = parse_network(aligned.bytes);
+  Network network(file.sample, std::move(file.layers), options);
+  for (size_t i = 0; i < file.weights.size(); ++i) {
+    restore_weights(network.layers_->entries()[i], file.weights[i]);
+  }
+  return network;
 }
 
 bool Network::is_saved_at(const std::string& path) { return is_network_file(map_file(path).bytes); }
 
+void Network::check_can_save(const std::string& path) {
+  check_name(path);
+  const std::string folder = path.substr(0, path.rfind('/') + 1) + ".";
+  NNCORE_REQUIRE(access((path + "/.").c_str(), F_OK) != 0, path, ": is a folder");
+  NNCORE_REQUIRE(access(folder.c_str(), W_OK) == 0, path, ": ", std::strerror(errno));
+}
+
 void Network::save(const std::string& path) const {
+  check_name(path);
   NetworkFile file{layers_->sample(0), {}, {}};
   for (const LayerStack::Entry& entry : layers_->entries()) {
     file.layers.push_back(entry.spec);
@@ -65,6 +88,10 @@ Metrics Network::evaluate(const Dataset& data, Loss loss) {
   return nncore::evaluate(*layers_, data, loss);
 }
 
+TensorInfo Network::input() const { return batch_of(1, layers_->sample(0)); }
+TensorInfo Network::output() const {
+  return batch_of(1, layers_->sample(layers_->entries().size()));
+}
 Summary Network::summary() { return layers_->summary(); }
 const Tensor& Network::run(const Tensor& batch) {
   return layers_->forward(batch, layers_->inference());

@@ -12,21 +12,12 @@ namespace {
 
 /// Class indices become one-hot rows.
 Tensor targets_of(const Tensor& labels, size_t batch, size_t depth) {
-  if (labels.type == DataType::Float32) {
-    NNCORE_REQUIRE(labels.elements() == batch * depth, "a float32 label has ",
-                   labels.elements() / batch, " values but the network has ", depth,
-                   " outputs; class indices are integers");
-    return labels;
-  }
-  NNCORE_REQUIRE(labels.type != DataType::Float16 && labels.elements() == batch,
-                 "a label should be float32, or one integer");
+  check_labels(labels, depth);
+  if (labels.type == DataType::Float32) return labels;
   const Tensor indices = to_float(labels);
   const Tensor targets({DataType::Float32, {static_cast<int>(batch * depth)}});
   for (size_t n = 0; n < batch; ++n) {
-    const float index = indices.data<float>()[n];
-    NNCORE_REQUIRE(index >= 0 && index < depth, "label ", index, " is not one of the network's ",
-                   depth, " classes");
-    targets.data<float>()[n * depth + static_cast<size_t>(index)] = 1;
+    targets.data<float>()[n * depth + static_cast<size_t>(indices.data<float>()[n])] = 1;
   }
   return targets;
 }
@@ -57,6 +48,23 @@ double squared_error(const float* output, const float* target, size_t depth, flo
 }
 
 }  // namespace
+
+void check_labels(const Tensor& labels, size_t outputs) {
+  const size_t batch = labels.shape[0], values = labels.elements() / batch;
+  if (labels.type == DataType::Float32) {
+    NNCORE_REQUIRE(values == outputs, "a label has ", values, " values but the network has ",
+                   outputs, " outputs");
+    return;
+  }
+  NNCORE_REQUIRE(!is_float(labels.type) && values == 1,
+                 "a label should be float32, or one integer");
+  const Tensor indices = to_float(labels);
+  for (size_t n = 0; n < batch; ++n) {
+    const float index = indices.data<float>()[n];
+    NNCORE_REQUIRE(index >= 0 && index < outputs, "label ", index, " is not one of the network's ",
+                   outputs, " classes");
+  }
+}
 
 void Score::add(const Tensor& outputs, const Tensor& labels, float* derivative) {
   const size_t batch = outputs.shape[0], depth = outputs.elements() / batch;

@@ -5,6 +5,9 @@
 
 namespace nncore {
 
+/// Throws unless each of a batch of labels fits a network with so many outputs.
+void check_labels(const Tensor& labels, size_t outputs);
+
 /// Sums a loss over batches.
 class Score {
  public:

@@ -16,6 +16,23 @@ namespace {
 using Batch = IterationQueue::Batch;
 using Pass = LayerStack::Pass;
 
+/// The position of the first value that is NaN or infinite, if any.
+std::optional<size_t> first_not_finite(const Tensor& tensor) {
+  if (tensor.type != DataType::Float32) return std::nullopt;
+  const float *first = tensor.data<float>(), *end = first + tensor.elements();
+  const float* found = std::find_if(first, end, [](float x) { return !std::isfinite(x); });
+  return found == end ? std::nullopt : std::optional<size_t>(found - first);
+}
+
+/// A ReLU or a quantised backbone could hide such a value from the loss.
+void check_finite(const Tensor& inputs, const Tensor& labels, int first_sample, int samples) {
+  for (const Tensor* batch : {&inputs, &labels}) {
+    const std::optional<size_t> at = first_not_finite(*batch);
+    NNCORE_REQUIRE(!at, "the ", batch == &inputs ? "input" : "label", " of sample ",
+                   first_sample + *at / (batch->elements() / samples), " has NaN or infinity");
+  }
+}
+
 /// One pass over a dataset: loader threads that fill an iteration queue.
 class Loaders {
  public:
@@ -41,8 +58,10 @@ class Loaders {
     while (claimed_++ < data_.size) {
       const auto sample = queue_.lease_sample();
       if (!sample) return;
-      data_.fetch(order_[sample->number], Tensor(data_.input, sample->inputs.data()),
-                  Tensor(data_.label, sample->labels.data()));
+      const Tensor input(data_.input, sample->inputs.data()),
+          label(data_.label, sample->labels.data());
+      data_.fetch(order_[sample->number], input, label);
+      check_finite(input, label, order_[sample->number], 1);
       queue_.commit(*sample);
       if (sample->number + 1 == data_.size) queue_.end();
     }
@@ -104,15 +123,13 @@ std::optional<Dataset> backbone_features(LayerStack& layers, const Dataset& data
     copy(batch.labels, labels.slice(done, count));
     done += count;
   });
-  return Dataset::of(features, labels);
+  return in_context("after the backbone", [&] { return Dataset::of(features, labels); });
 }
 
 bool weights_are_finite(const LayerStack& layers) {
   for (const LayerStack::Entry& entry : layers.entries()) {
     for (const Tensor& weight : entry.context.weights) {
-      const float* w = weight.data<float>();
-      if (!std::all_of(w, w + weight.elements(), [](float x) { return std::isfinite(x); }))
-        return false;
+      if (first_not_finite(weight)) return false;
     }
   }
   return true;
@@ -140,7 +157,7 @@ Metrics run_epochs(LayerStack& layers, Pass pass, const Dataset& data, const Tra
     metrics = score.mean();
     NNCORE_REQUIRE(std::isfinite(metrics.loss) && weights_are_finite(layers),
                    "training diverged in epoch ", done + 1,
-                   ": lower the learning rate, or look for NaN in the data");
+                   ": lower the learning rate, or scale the data down");
     if (training.on_epoch) training.on_epoch(done + 1, metrics);
   }
   return metrics;
@@ -153,6 +170,7 @@ Dataset Dataset::of(const Tensor& inputs, const Tensor& labels) {
   data.size = inputs.shape[0];
   NNCORE_REQUIRE(labels.shape[0] == data.size, "there are ", data.size, " inputs but ",
                  labels.shape[0], " labels");
+  check_finite(inputs, labels, 0, data.size);
   data.fetch = [inputs, labels](int index, const Tensor& input, const Tensor& label) {
     copy(inputs.slice(index, 1), input);
     copy(labels.slice(index, 1), label);

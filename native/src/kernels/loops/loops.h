@@ -127,6 +127,35 @@ struct Interpolation {
   Encoder encoder;
 };
 
+/// A row of floats times a matrix of signed bytes, which has a scale for each channel.
+struct HybridProduct {
+  static constexpr int kPanelVectors = 8;
+  const float* input;
+  int depth;
+  const std::byte* weights;  ///< [panel of channels][depth][channel]
+  const float *scales, *bias;
+  int first_channel, end_channel;
+  std::byte* output;
+  Encoder encoder;
+};
+
+/// What an LSTM does to its values.
+struct Recurrence {
+  /// Values are clamped, and rounded to multiples of a step that is not zero.
+  struct Grid {
+    float step, low, high;
+  };
+  bool time_major;
+  Grid gate, cell, hidden;
+};
+
+/// One sample at one time. Each of the four gates is the sum of what is given and fed back.
+struct LstmStep {
+  const std::byte *given, *fed_back;
+  std::byte *cell, *hidden, *output;
+  int units;
+};
+
 /// The loops for float32, or for bytes of either sign.
 struct TypedLoops {
   int group;        ///< How many products a lane sums in one step.
@@ -140,12 +169,14 @@ struct TypedLoops {
   /// Each channel multiplies the input values in its own lane.
   void (*depthwise)(const Product&);
 
+  /// Moves bits, so the one for floats serves any type of their size.
   void (*copy)(const Mapping&);
-  void (*add)(const Mapping&);
-  void (*multiply)(const Mapping&);
-  void (*logistic)(const Mapping&);
-  void (*to_floats)(const Mapping&);
-  void (*to_bytes)(const Mapping&);
+  /// An output may be where an input is.
+  using Map = void (*)(const Mapping&);
+  Map to_floats, to_bytes;
+  Map add, subtract, multiply, divide, greater, lesser, squared_gap, prelu;
+  /// Only floats have these. Bytes are looked up.
+  Map logistic, tanh, hard_swish, sqrt, rsqrt;
   /// `scratch` takes a row of floats, rounded up to whole vectors.
   void (*softmax)(const Mapping&, float beta, float* scratch);
 
@@ -170,6 +201,10 @@ struct Loops {
   void (*sum_weights)(const Product&, uint32_t* sums);
   /// Replaces each byte with its entry among 256.
   void (*look_up)(const uint8_t* table, const uint8_t* input, uint8_t* output, int count);
+  /// For each row of bytes, where its first largest is. A row has fewer than 2^23.
+  void (*arg_max)(const Mapping&);
+  void (*hybrid)(const HybridProduct&);
+  void (*lstm_step)(const Recurrence&, const LstmStep&);
   /// Null unless the instruction set has masks for bytes.
   void (*strips)(const Strips&);
 };

@@ -1,29 +1,10 @@
 // Functions of each value, or of each row.
 #pragma once
 
-#include "kernels/loops/values.h"
+#include "kernels/loops/functions.h"
 
 namespace nncore {
 namespace {
-
-/// e^x = 2^n * e^r with |r| <= ln(2) / 2, to about 2e-7. It is exactly zero below -88.
-Floats exponential(Floats x) {
-  x = min(splat(88), max(splat(-88), x));
-  const Floats biased = mul_add(x, splat(1.44269504f), splat(kRounder + 127));
-  const Floats n = biased - splat(kRounder + 127);
-  // ln(2) in two parts, of which the first multiplies exactly.
-  const Floats r = mul_add(n, splat(-1.42860677e-6f), mul_add(n, splat(-0x1.62e4p-1f), x));
-  constexpr float kTaylor[] = {1.0f / 120, 1.0f / 24, 1.0f / 6, 1.0f / 2, 1, 1};
-  Floats series = splat(1.0f / 720);
-  NNCORE_UNROLLED
-  for (const float term : kTaylor) series = mul_add(series, r, splat(term));
-  return series * as<Floats>(as<Words>(biased) << 23);
-}
-
-Floats identity(Floats x) { return x; }
-Floats logistic(Floats x) { return reciprocal(splat(1) + exponential(splat(0) - x)); }
-Floats sum(Floats a, Floats b) { return a + b; }
-Floats times(Floats a, Floats b) { return a * b; }
 
 /// Calls `body(a, b, output)` on the start of each row.
 template <typename Body>
@@ -33,14 +14,31 @@ void for_each_row(const Mapping& m, Body body) {
   }
 }
 
+/// For rows of exactly one `Block`.
+template <typename Block>
+void copy_short_rows(const Mapping& m) {
+  for_each_row(m, [](const std::byte* input, const std::byte*, std::byte* output) {
+    store(output, load<Block>(input));
+  });
+}
+
 template <typename T>
 NNCORE_LOOP void copy(const Mapping& mapping) {
   const Mapping m = mapping;
-  with_widest_bytes(m.count * kSize<T>, [&](auto block) {
+  const int bytes = m.count * kSize<T>;
+  if (bytes == 1) return copy_short_rows<uint8_t>(m);
+  if (bytes == 4 && !m.a.repeats) return copy_short_rows<uint32_t>(m);
+  if (bytes == 8 && !m.a.repeats) return copy_short_rows<uint64_t>(m);
+  with_widest_bytes(bytes, [&](auto block) {
     using Block = decltype(block);
+    using Quads = Vector<uint32_t, sizeof(Block) / 4>;
     for_each_row(m, [&](const std::byte* input, const std::byte*, std::byte* output) {
-      in_blocks<kSize<Block>>(m.count * kSize<T>, [&](int first, int count) {
-        store(output + first, load<Block>(input + first, count), count);
+      if (m.a.repeats) {
+        block =
+            kIsFloat<T> ? Block(Quads{} + load<uint32_t>(input)) : Block{} + load<uint8_t>(input);
+      }
+      in_blocks<kSize<Block>>(bytes, [&](int first, int count) {
+        store(output + first, m.a.repeats ? block : load<Block>(input + first, count), count);
       });
     });
   });
@@ -52,9 +50,9 @@ NNCORE_LOOP void unary(const Mapping& mapping) {
   const Reader<From> read(m.a.decoder);
   const Writer<To> write(m.encoder);
   for_each_row(m, [&](const std::byte* input, const std::byte*, std::byte* output) {
-    in_blocks(m.count, [&](int first, int count) {
-      write(output, first, count, function(read(input, first, count)));
-    });
+    map_blocks(
+        m.count, [&](int first, int count) { return function(read(input, first, count)); },
+        [&](int first, int count, Floats real) { write(output, first, count, real); });
   });
 }
 
@@ -66,23 +64,51 @@ void look_up_block(const uint8_t* table, const uint8_t* input, uint8_t* output, 
 }
 
 NNCORE_LOOP void look_up(const uint8_t* table, const uint8_t* input, uint8_t* output, int total) {
-  in_blocks<kSize<Words>>(total, [&](int first, int count) {
-    look_up_block(table, input + first, output + first, count);
-  });
+  int first = 0;
+  for (; first + kSize<Words> <= total; first += kSize<Words>) {
+    look_up_block(table, input + first, output + first, kSize<Words>);
+  }
+  if (first < total) look_up_block(table, input + first, output + first, total - first);
 }
 
-/// The function commutes, so only `b` ever needs to repeat.
 template <typename T, Floats (*function)(Floats, Floats)>
 NNCORE_LOOP void binary(const Mapping& mapping) {
   const Mapping m = mapping;
   const Reader<T> read_a(m.a.decoder), read_b(m.b.decoder);
   const Writer<T> write(m.encoder);
-  for_each_row(m, [&](const std::byte* a, const std::byte* b, std::byte* output) {
-    const Floats only = read_b.repeated(b);
-    in_blocks(m.count, [&](int first, int count) {
-      const Floats right = m.b.repeats ? only : read_b(b, first, count);
-      write(output, first, count, function(read_a(a, first, count), right));
+  const auto map_rows = [&](auto left, auto right) {
+    for_each_row(m, [&](const std::byte* a, const std::byte* b, std::byte* output) {
+      map_blocks(
+          m.count,
+          [&](int first, int count) {
+            return function(left(a, first, count), right(b, first, count));
+          },
+          [&](int first, int count, Floats real) { write(output, first, count, real); });
     });
+  };
+  if (!m.a.repeats && !m.b.repeats) return map_rows(read_a, read_b);
+  const auto maybe_repeated = [](const Reader<T>& read, bool repeats) {
+    return [=](const std::byte* row, int first, int count) {
+      return repeats ? read.repeated(row) : read(row, first, count);
+    };
+  };
+  map_rows(maybe_repeated(read_a, m.a.repeats), maybe_repeated(read_b, m.b.repeats));
+}
+
+/// Each byte gets its position as low bits, which count down, so that the first of equals wins.
+NNCORE_LOOP void arg_max(const Mapping& mapping) {
+  constexpr int kBits = 23, kLast = (1 << kBits) - 1;
+  const Mapping m = mapping;
+  const Ints countdown = kLast - lane_indices();
+  for_each_row(m, [&](const std::byte* input, const std::byte*, std::byte* output) {
+    Ints best = {};
+    in_blocks(m.count, [&](int first, int count) {
+      const Ints bytes = Ints(widen(load<Narrow>(input + first, count)) ^ m.a.decoder.flip);
+      const Ints keys = bytes << kBits | (countdown - first);
+      best = larger(best, count < kLanes ? new_lanes(first, count, keys, best) : keys);
+    });
+    const int64_t index = ~fold<int32_t>(best, [](auto a, auto b) { return larger(a, b); }) & kLast;
+    m.output_pitch == sizeof index ? store(output, index) : store(output, int32_t(index));
   });
 }
 

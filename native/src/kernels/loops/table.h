@@ -3,6 +3,7 @@
 
 #include "kernels/loops/mappings.h"
 #include "kernels/loops/products.h"
+#include "kernels/loops/recurrence.h"
 #include "kernels/loops/staging.h"
 #include "kernels/loops/windows.h"
 
@@ -21,8 +22,20 @@ constexpr TypedLoops loops_for() {
   loops.depthwise = product<T, true>;
   loops.copy = copy<T>;
   loops.add = binary<T, sum>;
+  loops.subtract = binary<T, difference>;
   loops.multiply = binary<T, times>;
-  loops.logistic = unary<T, T, logistic>;
+  loops.divide = binary<T, quotient>;
+  loops.greater = binary<T, max>;
+  loops.lesser = binary<T, min>;
+  loops.squared_gap = binary<T, squared_gap>;
+  loops.prelu = binary<T, prelu>;
+  if constexpr (kIsFloat<T>) {
+    loops.logistic = unary<T, T, logistic>;
+    loops.tanh = unary<T, T, hyperbolic_tangent>;
+    loops.hard_swish = unary<T, T, hard_swish>;
+    loops.sqrt = unary<T, T, square_root>;
+    loops.rsqrt = unary<T, T, inverse_root>;
+  }
   loops.to_floats = unary<T, float, identity>;
   loops.to_bytes = unary<T, uint8_t, identity>;
   loops.softmax = softmax<T>;
@@ -44,6 +57,9 @@ constexpr Loops loops_named(const char* name, void (*strips)(const Strips&) = nu
           sum_pixels<kTilePixels>,
           sum_weights,
           look_up,
+          arg_max,
+          hybrid_product,
+          lstm_step,
           strips};
 }
 

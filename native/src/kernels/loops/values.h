@@ -46,6 +46,18 @@ void in_blocks(int total, Body body) {
   for (int next = 0; next < total; next += kBlock) body(smaller(next, total - kBlock), kBlock);
 }
 
+/// The same blocks, for an output that may be where the input is. The last block is computed before
+/// the one that it overlaps is written.
+template <int kBlock = kLanes, typename Compute, typename Write>
+void map_blocks(int total, Compute compute, Write write) {
+  if (total < kBlock)
+    return write(0, total % unsigned{kBlock}, compute(0, total % unsigned{kBlock}));
+  const auto last = compute(total - kBlock, kBlock);
+  for (int first = 0; first < total - kBlock; first += kBlock)
+    write(first, kBlock, compute(first, kBlock));
+  write(total - kBlock, kBlock, last);
+}
+
 /// Calls `body` with the widest vector of bytes that `total` bytes fill, or else with one of 16.
 template <int kWidth = kSize<Words>, typename Body>
 void with_widest_bytes(int total, Body body) {
@@ -117,14 +129,14 @@ class Writer {
   Floats scale_, zero_, low_, high_;
 };
 
-/// Folds all lanes into one value. `combine` takes floats and vectors of them.
-template <typename V, typename Combine>
-float fold(V vector, Combine combine) {
+/// Folds all lanes into one value. `combine` takes values and vectors of them.
+template <typename Lane = float, typename V, typename Combine>
+Lane fold(V vector, Combine combine) {
   if constexpr (sizeof(V) > 4 * sizeof(float)) {
-    const auto halves = as<Pair<Vector<float, sizeof(V) / sizeof(float) / 2>>>(vector);
-    return fold(combine(halves.low, halves.high), combine);
+    const auto halves = as<Pair<Vector<Lane, sizeof(V) / sizeof(float) / 2>>>(vector);
+    return fold<Lane>(combine(halves.low, halves.high), combine);
   } else {
-    const auto lanes = as<Vector<float, 4>>(vector);
+    const auto lanes = as<Vector<Lane, 4>>(vector);
     return combine(combine(lanes[0], lanes[1]), combine(lanes[2], lanes[3]));
   }
 }
@@ -133,11 +145,15 @@ float sum_of_lanes(Floats vector) {
   return fold(vector, [](auto a, auto b) { return a + b; });
 }
 
+Ints lane_indices() {
+  static constexpr int32_t kIndices[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+  return load<Ints>(kIndices);
+}
+
 /// For a block from in_blocks(): `values` in the lanes that no earlier block had, else `others`.
 template <typename V>
 V new_lanes(int first, int count, V values, V others) {
-  static constexpr int32_t kIndices[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
-  const Ints index = load<Ints>(kIndices);
+  const Ints index = lane_indices();
   const Ints is_new = count < kLanes ? index < count : index >= (-first & (kLanes - 1));
   return as<V>(is_new ? as<Ints>(values) : as<Ints>(others));
 }

@@ -108,7 +108,7 @@ class Convolution {
 
   /// Threads share out rows, which keeps a region's data on one core from layer to layer. Only
   /// where the weights far outweigh the pixels do they share out channels.
-  static Workload workload(const std::shared_ptr<const Convolution>& self) {
+  static Workload workload(const std::shared_ptr<Convolution>& self) {
     const Geometry& g = self->g_;
     const Machine& machine = self->machine_;
     const int lanes = machine.loops.lanes, channels = self->filter_.channels();
@@ -129,6 +129,9 @@ class Convolution {
           kernel, divide_up(rows, unit), parts, [=](int first, int end, std::byte* scratch) {
             self->run(first * unit, std::min(end * unit, rows), 0, channels, scratch);
           });
+      workload.follow_with = [self](Workload::OnPixels next) {
+        self->followers_.push_back(std::move(next));
+      };
     }
     workload.scratch_bytes = self->scratch_bytes_;
     return workload;
@@ -148,7 +151,8 @@ class Convolution {
   }
 
   bool reads_in_place(int width) const {
-    const bool padded = width > g_.columns.input || rows_under(g_.rows.output) > g_.rows.input;
+    const bool padded = width > g_.columns.input || rows_under(g_.rows.output) > g_.rows.input ||
+                        g_.rows.padding > 0 || g_.columns.padding > 0;
     const bool converted = filter_.input_shift() != 0 || interleaved_ * loops_.staged_size != size_;
     const bool overreads =
         depthwise_ ? filter_.channels() % machine_.loops.lanes != 0 : filter_.overreads();
@@ -245,6 +249,8 @@ class Convolution {
         p.excess = excess;
       }
       (depthwise_ ? loops_.depthwise : loops_.dense)(p);
+      const int row_values = row_pixels() * filter_.channels();
+      for (const auto& follower : followers_) follower(row * row_values, rows * row_values);
     }
   }
 
@@ -288,12 +294,13 @@ class Convolution {
   Staging staging_{};
   std::vector<std::byte> blank_;
   std::vector<int32_t> pixel_offsets_, step_offsets_;
+  std::vector<Workload::OnPixels> followers_;
   size_t repeated_at_ = 0, excess_at_ = 0, scratch_bytes_ = 0;
 };
 
 }  // namespace
 
-std::optional<Workload> plan_convolution(const Operation& op, const Machine& machine) {
+Plan plan_convolution(const Operation& op, const Machine& machine) {
   if (op.parameters.layout != Layout::NHWC) return std::nullopt;
   const auto convolution = std::make_shared<Convolution>(op, machine);
   if (!convolution->prepare(op)) return std::nullopt;

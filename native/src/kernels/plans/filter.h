@@ -1,8 +1,8 @@
 #pragma once
 
 #include "base/buffer.h"
+#include "graph/geometry.h"
 #include "kernels/plans/plans.h"
-#include "ops/geometry.h"
 
 namespace nncore {
 

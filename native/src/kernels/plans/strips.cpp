@@ -2,8 +2,8 @@
 #include <algorithm>
 
 #include "base/buffer.h"
+#include "graph/geometry.h"
 #include "kernels/plans/plans.h"
-#include "ops/geometry.h"
 
 namespace nncore {
 namespace {
@@ -87,7 +87,7 @@ void tabulate(const Operation& op, const Geometry& g, const Strips& s, Tables& t
 
 }  // namespace
 
-std::optional<Workload> plan_strips(const Operation& op, const Machine& machine) {
+Plan plan_strips(const Operation& op, const Machine& machine) {
   const Geometry g = geometry_of(op);
   if (!machine.loops.strips || !fits(op, g)) return std::nullopt;
   const int offset = 128 - decoder_of(op.weights()).zero;

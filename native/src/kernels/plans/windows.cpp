@@ -1,7 +1,7 @@
-// Pools, means and resizes.
+// Pools, reductions and resizes.
 #include "base/buffer.h"
+#include "graph/geometry.h"
 #include "kernels/plans/plans.h"
-#include "ops/geometry.h"
 
 namespace nncore {
 namespace {
@@ -22,9 +22,9 @@ Reduction reduction_of(const Operation& op) {
 
 }  // namespace
 
-std::optional<Workload> plan_pool(const Operation& op, const Machine& machine) {
+Plan plan_pool(const Operation& op, const Machine& machine, Combine combine) {
   const Geometry g = geometry_of(op);
-  const bool maximum = op.type == OpType::MaxPool;
+  const bool maximum = combine == Combine::Maximum;
   const int window =
       std::min(g.rows.size, g.rows.input) * std::min(g.columns.size, g.columns.input);
   if (g.layout != Layout::NHWC || window > kMaxWindow) return std::nullopt;
@@ -58,8 +58,9 @@ std::optional<Workload> plan_pool(const Operation& op, const Machine& machine) {
                        machine.parts_for(kWindowCost * window * op.output.elements()), share);
 }
 
-std::optional<Workload> plan_mean(const Operation& op, const Machine& machine) {
-  if (op.input().elements() / op.output.elements() > kMaxWindow) return std::nullopt;
+Plan plan_reduction(const Operation& op, const Machine& machine, Combine combine) {
+  const int window = op.input().elements() / op.output.elements();
+  if (window > kMaxWindow) return std::nullopt;
   // Neighbouring axes that are both kept or both reduced act as one. Innermost first.
   struct Run {
     int extent = 1, pitch = 0;
@@ -87,7 +88,13 @@ std::optional<Workload> plan_mean(const Operation& op, const Machine& machine) {
   all.row_pitch = rows.pitch;
   all.column_pitch = columns.pitch;
   const TypedLoops& loops = machine.loops_for(op.input());
-  const auto loop = innermost_is_reduced ? loops.average_all : loops.average;
+  const bool maximum = combine == Combine::Maximum;
+  if (maximum && (innermost_is_reduced || !encoded_alike(op.input(), op.output)))
+    return std::nullopt;
+  if (combine == Combine::Sum) all.decoder.scale *= window;
+  const auto loop = maximum                ? loops.maximum
+                    : innermost_is_reduced ? loops.average_all
+                                           : loops.average;
   const int output_pitch = (innermost_is_reduced ? 1 : all.channels) * size;
   std::vector<Reduction::Columns> windows(outer.extent * inner.extent);
   for (int i = 0; i < outer.extent * inner.extent; ++i) {
@@ -101,11 +108,11 @@ std::optional<Workload> plan_mean(const Operation& op, const Machine& machine) {
     r.output += first * output_pitch;
     loop(r);
   };
-  return machine.split("average", outer.extent * inner.extent,
+  return machine.split(maximum ? "maximum" : "average", outer.extent * inner.extent,
                        machine.parts_for(kWindowCost * op.input().elements()), share);
 }
 
-Workload plan_resize(const Operation& op, const Machine& machine) {
+Plan plan_resize(const Operation& op, const Machine& machine) {
   const Shape &input = op.input().shape, &output = op.output.shape;
   const int pixel = input[3] * size_of(op.input().type), pitch = input[2] * pixel;
   std::vector<Interpolation::Column> columns(output[2]);

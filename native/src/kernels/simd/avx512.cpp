@@ -25,10 +25,13 @@ Floats splat(float value) { return _mm512_set1_ps(value); }
 Floats mul_add(Floats a, Floats b, Floats c) { return _mm512_fmadd_ps(a, b, c); }
 Floats max(Floats a, Floats b) { return _mm512_max_ps(a, b); }
 Floats min(Floats a, Floats b) { return _mm512_min_ps(a, b); }
+Floats quotient(Floats a, Floats b) { return a / b; }
 Floats reciprocal(Floats a) { return 1 / a; }
+Floats square_root(Floats a) { return _mm512_sqrt_ps(a); }
 Floats to_floats(Words a) { return _mm512_cvtepi32_ps(__m512i(a)); }
 
 Words widen(Narrow a) { return Words(_mm512_cvtepu8_epi32(__m128i(a))); }
+Words widen_signed(Narrow a) { return Words(_mm512_cvtepi8_epi32(__m128i(a))); }
 Narrow narrow(Words a) { return Narrow(_mm512_cvtepi32_epi8(__m512i(a))); }
 
 Operand to_operand(Chunk a) { return a; }

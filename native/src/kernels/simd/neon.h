@@ -24,13 +24,15 @@ Floats operator*(Floats a, Floats b) { return {vmulq_f32(a.lanes, b.lanes)}; }
 Floats splat(float value) { return {vdupq_n_f32(value)}; }
 Floats max(Floats a, Floats b) { return {vmaxq_f32(a.lanes, b.lanes)}; }
 Floats min(Floats a, Floats b) { return {vminq_f32(a.lanes, b.lanes)}; }
+Floats quotient(Floats a, Floats b) { return {a.lanes / b.lanes}; }
 Floats to_floats(Words a) { return {vcvtq_f32_s32(int32x4_t(a))}; }
 
 #ifdef __aarch64__
 constexpr int kTilePixels = 8, kTileVectors = 2;
 
 Floats mul_add(Floats a, Floats b, Floats c) { return {vfmaq_f32(c.lanes, a.lanes, b.lanes)}; }
-Floats reciprocal(Floats a) { return {vdivq_f32(vdupq_n_f32(1), a.lanes)}; }
+Floats reciprocal(Floats a) { return quotient(splat(1), a); }
+Floats square_root(Floats a) { return {vsqrtq_f32(a.lanes)}; }
 #else
 constexpr int kTilePixels = 4, kTileVectors = 2;
 
@@ -41,9 +43,16 @@ Floats reciprocal(Floats a) {
   for (int step = 0; step < 2; ++step) result = vmulq_f32(result, vrecpsq_f32(a.lanes, result));
   return {result};
 }
+Floats square_root(Floats a) {
+  for (int i = 0; i < kLanes; ++i) a.lanes[i] = __builtin_sqrtf(a.lanes[i]);
+  return a;
+}
 #endif
 
 Words widen(Narrow a) { return Words(vmovl_u16(vget_low_u16(vmovl_u8(uint8x8_t(vdup_n_u32(a)))))); }
+Words widen_signed(Narrow a) {
+  return Words(vmovl_s16(vget_low_s16(vmovl_s8(int8x8_t(vdup_n_u32(a))))));
+}
 Narrow narrow(Words a) {
   const uint16x4_t halves = vmovn_u32(uint32x4_t(a));
   return vget_lane_u32(uint32x2_t(vmovn_u16(vcombine_u16(halves, halves))), 0);

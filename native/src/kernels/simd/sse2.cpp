@@ -19,12 +19,15 @@ Floats splat(float value) { return _mm_set1_ps(value); }
 Floats mul_add(Floats a, Floats b, Floats c) { return a * b + c; }
 Floats max(Floats a, Floats b) { return _mm_max_ps(a, b); }
 Floats min(Floats a, Floats b) { return _mm_min_ps(a, b); }
+Floats quotient(Floats a, Floats b) { return a / b; }
 Floats reciprocal(Floats a) { return 1 / a; }
+Floats square_root(Floats a) { return _mm_sqrt_ps(a); }
 Floats to_floats(Words a) { return _mm_cvtepi32_ps(__m128i(a)); }
 
 Words widen(Narrow a) {
   return Words(_mm_unpacklo_epi16(_mm_unpacklo_epi8(_mm_cvtsi32_si128(a), __m128i{}), __m128i{}));
 }
+Words widen_signed(Narrow a) { return Words(_mm_srai_epi32(__m128i(widen(a) << 24), 24)); }
 Narrow narrow(Words a) {
   const __m128i halves = _mm_packs_epi32(__m128i(a & 255), __m128i{});
   return _mm_cvtsi128_si32(_mm_packus_epi16(halves, halves));

@@ -4,9 +4,10 @@
 //   kTilePixels, kTileVectors       the block of sums that fits in the registers
 //   kUnsignedInputs                 whether dot() takes its inputs as unsigned
 //   Floats, Words                   vectors of float and of uint32_t, with + - *
-//   Narrow                          a byte for each lane; widen() and narrow() convert
+//   Narrow                          a byte for each lane; widen(), widen_signed(), narrow()
 //   Chunk, Operand                  a group of bytes for each lane, and to_operand() for dot()
-//   splat, mul_add, max, min, reciprocal, to_floats, spread, dot, zip, load_part, store_part
+//   splat, mul_add, max, min, quotient, reciprocal, square_root
+//   to_floats, spread, dot, zip, load_part, store_part
 //
 // max() and min() pass on a NaN in their second argument.
 #pragma once

@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "base/log.h"
+#include "operators/kinds.h"
 #include "training/layers/layers.h"
 
 namespace nncore {
@@ -50,13 +51,11 @@ class Softmax : public Layer {
   LayerPlan setup(const TensorInfo& input, bool) override {
     NNCORE_REQUIRE(input.shape.size() > 1, "a sample needs an axis to normalise");
     forward_.reset();
-    return {configure({OpType::Softmax, {Tensor(input, nullptr)}, {}})};
+    return {configure({&kSoftmax, {Tensor(input, nullptr)}, {}})};
   }
 
   void forward(LayerContext& context) override {
-    forward_.run(context, [&] {
-      return Operation{OpType::Softmax, {context.input}, context.output};
-    });
+    forward_.run(context, [&] { return Operation{&kSoftmax, {context.input}, context.output}; });
   }
 
   void derivative(LayerContext& context) override {

@@ -38,6 +38,7 @@ class Backbone : public Layer {
     const size_t bytes = sample_[0].bytes(), features = features_.elements();
     for (int n = 0; n < context.input.shape[0]; ++n) {
       std::copy_n(context.input.data<char>() + n * bytes, bytes, sample_[0].data<char>());
+      model_.reset();  // Samples are independent.
       const std::vector<Tensor>& outputs = model_.run(sample_);
       if constexpr (kDebug) check_backbone_outputs(outputs, features_);
       strided_copy(StridedView(outputs[0]), StridedView(context.output.data<float>() + n * features,
@@ -47,6 +48,8 @@ class Backbone : public Layer {
 
   void derivative(LayerContext&) override { fail({"a backbone is frozen"}); }
 
+  const TensorInfo& input() const { return sample_[0]; }
+
  private:
   Model model_;
   std::vector<Tensor> sample_;
@@ -54,6 +57,10 @@ class Backbone : public Layer {
 };
 
 }  // namespace
+
+Quantization backbone_input_quantization(const Layer& backbone) {
+  return static_cast<const Backbone&>(backbone).input().quantization;
+}
 
 void check_backbone_outputs(const std::vector<Tensor>& outputs, const TensorInfo& expected) {
   NNCORE_REQUIRE(outputs.size() == 1, "the model gave ", outputs.size(), " outputs, not 1");

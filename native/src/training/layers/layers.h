@@ -24,6 +24,7 @@ std::unique_ptr<Layer> make_sigmoid(const LayerParts& parts);
 std::unique_ptr<Layer> make_softmax(const LayerParts& parts);
 std::unique_ptr<Layer> make_tanh(const LayerParts& parts);
 
+Quantization backbone_input_quantization(const Layer& backbone);
 /// The backbone's debug check.
 void check_backbone_outputs(const std::vector<Tensor>& outputs, const TensorInfo& expected);
 

@@ -4,7 +4,8 @@
 
 #include "base/strided_copy.h"
 #include "base/text.h"
-#include "ops/geometry.h"
+#include "graph/geometry.h"
+#include "operators/kinds.h"
 #include "training/layers/layers.h"
 
 namespace nncore {
@@ -13,8 +14,8 @@ namespace {
 /// One operator, forward.
 class Weighted : public Layer {
  public:
-  Weighted(OpType type, const LayerParts& parts)
-      : type_(type),
+  Weighted(const Kind& kind, const LayerParts& parts)
+      : kind_(&kind),
         starts_at_zero_(parts.properties.choice("init", {"glorot", "zeros"})),
         forward_(parts.executor) {}
 
@@ -29,13 +30,13 @@ class Weighted : public Layer {
     forward_.reset();
     const Tensor unbound({DataType::Float32, weights}, nullptr);
     unbound.elements();  // Throws past the limits.
-    const Shape output = configure({type_, {Tensor(input, nullptr), unbound}, {}, parameters_});
+    const Shape output = configure({kind_, {Tensor(input, nullptr), unbound}, {}, parameters_});
     const float range = starts_at_zero_ ? 0 : std::sqrt(6 / fan);
     return {output, {{"weights", weights, range}, {"bias", {channels}}}};
   }
 
   Operation operation(const LayerContext& context) const {
-    return {type_,
+    return {kind_,
             {context.input, context.weights[0], context.weights[1]},
             context.output,
             parameters_};
@@ -49,7 +50,7 @@ class Weighted : public Layer {
   Parameters parameters_;
 
  private:
-  OpType type_;
+  const Kind* kind_;
   bool starts_at_zero_;
   LayerOperation forward_;
 };
@@ -58,7 +59,7 @@ class Weighted : public Layer {
 class FullyConnected : public Weighted {
  public:
   explicit FullyConnected(const LayerParts& parts)
-      : Weighted(OpType::FullyConnected, parts),
+      : Weighted(kFullyConnected, parts),
         units_(parts.properties.count("units")),
         derivative_(parts.executor),
         gradient_(parts.executor) {}
@@ -97,7 +98,7 @@ class FullyConnected : public Weighted {
   /// product = a b'
   static void multiply(LayerOperation& gemm, const LayerContext& context, const Tensor& a,
                        const Tensor& b, const Tensor& product) {
-    gemm.run(context, [&] { return Operation{OpType::FullyConnected, {a, b}, product}; });
+    gemm.run(context, [&] { return Operation{&kFullyConnected, {a, b}, product}; });
   }
 
   int units_;
@@ -107,7 +108,7 @@ class FullyConnected : public Weighted {
 class DepthwiseConv : public Weighted {
  public:
   explicit DepthwiseConv(const LayerParts& parts)
-      : Weighted(OpType::DepthwiseConv, parts),
+      : Weighted(kDepthwiseConv, parts),
         size_(parts.properties.count("size", 3)),
         multiplier_(parts.properties.count("multiplier", 1)) {
     Properties& properties = parts.properties;

@@ -28,4 +28,9 @@ constexpr std::string_view kTfliteOpNames =
     "RELU_0_TO_1 UNSORTED_SEGMENT_PROD UNSORTED_SEGMENT_MAX UNSORTED_SEGMENT_SUM ATAN2 "
     "UNSORTED_SEGMENT_MIN SIGN BITCAST BITWISE_XOR RIGHT_SHIFT ";
 
+/// The same for its element types.
+constexpr std::string_view kTfliteTypeNames =
+    "float32 float16 int32 uint8 int64 string bool int16 complex64 int8 float64 complex128 uint64 "
+    "resource variant uint32 uint16 int4 bfloat16 ";
+
 }  // namespace nncore

@@ -1,4 +1,4 @@
-#include "ops/geometry.h"
+#include "graph/geometry.h"
 
 #include <algorithm>
 #include <cmath>
@@ -18,8 +18,9 @@ Sweep sweep(const Window& window, int input, Padding padding) {
                  window.dilation, " must be positive and span at most ", kMaxSpan);
   const int span = window.span();
   if (padding == Padding::Valid) {
-    NNCORE_REQUIRE(span <= input, "a window of ", span, " does not fit an input of ", input);
-    return {window, input, (input - span) / window.stride + 1};
+    const int padded = input + window.before + window.after;
+    NNCORE_REQUIRE(span <= padded, "a window of ", span, " does not fit an input of ", padded);
+    return {window, input, (padded - span) / window.stride + 1, window.before};
   }
   const int output = divide_up(input, window.stride);
   return {window, input, output, std::max((output - 1) * window.stride + span - input, 0) / 2};
@@ -29,7 +30,7 @@ Sweep sweep(const Window& window, int input, Padding padding) {
 
 Geometry geometry_of(const Operation& operation) {
   Geometry g;
-  if (operation.type == OpType::FullyConnected) {
+  if (operation.kind->weights == Weights::Rows) {
     g.output_channels = operation.weights().shape[0];
     g.input_channels = operation.weights().shape[1];
     g.rows.input = g.rows.output = operation.input().elements() / g.input_channels;
@@ -39,40 +40,30 @@ Geometry geometry_of(const Operation& operation) {
   const Shape& input = operation.input().shape;
   const bool planar = parameters.layout == Layout::NCHW;
   Window rows = parameters.rows, columns = parameters.columns;
-  g.is_depthwise = operation.type == OpType::DepthwiseConv;
+  g.is_depthwise = operation.kind->weights == Weights::Depthwise;
   g.layout = parameters.layout;
   g.weight_layout = parameters.weight_layout;
   g.batch = input[0];
   g.output_channels = g.input_channels = input[planar ? 1 : 3];
-  if (has_weights(operation.type)) {
+  if (operation.has_weights()) {
     const Shape& weights = operation.weights().shape;
     const bool mihw = g.weight_layout == WeightLayout::MIHW;
     rows.size = weights[mihw ? 2 : 1];
     columns.size = weights[mihw ? 3 : 2];
-    g.output_channels = operation.type == OpType::Conv ? weights[0]
-                        : mihw                         ? weights[0] * weights[1]
-                                                       : weights[3];
+    g.output_channels = !g.is_depthwise ? weights[0] : mihw ? weights[0] * weights[1] : weights[3];
   }
   g.rows = sweep(rows, input[planar ? 2 : 1], parameters.padding);
   g.columns = sweep(columns, input[planar ? 3 : 2], parameters.padding);
   return g;
 }
 
-Index reduced_extents(const Operation& mean) {
-  const Shape& shape = mean.input().shape;
+Index reduced_extents(const Operation& reduction) {
+  const Shape& shape = reduction.input().shape;
   Index extents = extents_of({});
-  for (const int axis : mean.parameters.axes) {
+  for (const int axis : reduction.parameters.axes) {
     extents[aligned_axis(shape, axis)] = extents_of(shape)[aligned_axis(shape, axis)];
   }
   return extents;
-}
-
-StridedView inside_padding(const Operation& pad) {
-  StridedView inside(pad.output);
-  for (size_t axis = 0; axis < pad.output.shape.size(); ++axis) {
-    inside.skip(aligned_axis(pad.output.shape, axis), pad.parameters.paddings[2 * axis]);
-  }
-  return inside;
 }
 
 Sample resize_sample(const Operation& resize, int axis, int position) {

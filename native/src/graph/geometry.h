@@ -3,8 +3,8 @@
 
 #include <algorithm>
 
-#include "base/strided_copy.h"
-#include "ops/operation.h"
+#include "base/index.h"
+#include "graph/operation.h"
 
 namespace nncore {
 
@@ -38,6 +38,11 @@ struct Geometry {
 
   int taps() const { return rows.size * columns.size; }
   int multiplier() const { return output_channels / input_channels; }
+
+  Shape output_shape() const {
+    if (layout == Layout::NCHW) return {batch, output_channels, rows.output, columns.output};
+    return {batch, rows.output, columns.output, output_channels};
+  }
 
   int input_offset(int n, int y, int x, int channel) const {
     return offset(n, y, rows.input, x, columns.input, channel, input_channels);
@@ -78,22 +83,8 @@ struct Geometry {
 
 Geometry geometry_of(const Operation& operation);
 
-/// The input's extents on the axes that a mean reduces, and 1 on the others.
-Index reduced_extents(const Operation& mean);
-
-/// Calls `body(input, place)` with a view of the output that starts where each input goes.
-template <typename Body>
-void for_each_place(const Operation& concatenation, Body body) {
-  const int axis = aligned_axis(concatenation.output.shape, concatenation.parameters.axis);
-  StridedView rest(concatenation.output);
-  for (const Tensor& input : concatenation.inputs) {
-    body(input, rest);
-    rest.skip(axis, extents_of(input.shape)[axis]);
-  }
-}
-
-/// A view of the output that starts where the input goes.
-StridedView inside_padding(const Operation& pad);
+/// The input's extents on the axes that are reduced, and 1 on the others.
+Index reduced_extents(const Operation& reduction);
 
 /// An output position of a bilinear resize lies `fraction` of the way from `low` to `high`.
 struct Sample {
