@@ -4,24 +4,30 @@ import json
 import os
 import re
 import shutil
+import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any, Literal
+from subprocess import CompletedProcess
+from typing import Any
 
-from buildkit.adopt.init.trial import Declared, Lookup, Scratch, Trial, Unconfigurable
+from buildkit.adopt.init import meson_failure
+from buildkit.adopt.init.trial import Declared, Kind, Lookup, Scratch, Trial, Unconfigurable
 from buildkit.buildsystems.meson.options import OWN_MESON
 from buildkit.buildsystems.meson.system import Meson, introspect
 from buildkit.model.project import OptionValue
-from buildkit.pipeline.diagnosis import missing_dependency
 from buildkit.roots.host import host_arch
 from buildkit.system import process, ui
+from buildkit.system.inputs import Inputs
 
 _LOOKUP = re.compile(
     r"^(Program|Library|Run-time dependency|Build-time dependency) (.+?) found: (YES|NO)"
     r"(?:.* \((/\S+).*\))?",
     re.MULTILINE,
 )
-_KINDS: dict[str, Literal["program", "library"]] = {"Program": "program", "Library": "library"}
+_KINDS: dict[str, Kind] = {"Program": "program", "Library": "library"}
+# meson finds these without pkg-config. The last is its word for a name that is computed.
+_BUILT_IN = {"threads", "openmp", "dl", "intl", "iconv", "atomic", "boost", "curses", "", "unknown"}
+_MOST_TRIES = 5  # of options that might do without a missing dependency
 
 
 class MesonTrial(Trial):
@@ -32,18 +38,11 @@ class MesonTrial(Trial):
             import ninja
 
             self._meson, self._env["PATH"] = OWN_MESON, f"{self._env['PATH']}:{ninja.BIN_DIR}"
-        command = [*self._meson, "setup", str(self._build), str(scratch.source)]
-        command += ["--wrap-mode=nodownload", "--buildtype=plain", "--prefix=/usr"]
-        command += [f"--libdir=lib/{host_arch().multiarch}", "--sysconfdir=/etc"]
-        command += ["--localstatedir=/var", *(f"-D{n}={v}" for n, v in scratch.defines.items())]
-        done = process.capture(command, env=self._env, check=False)
+        done = self._set_up(self._build)
         # The only record of the programs and libraries that meson looked for.
-        self._output = done.stdout + done.stderr
+        self._output = done.stdout
         if done.returncode:
-            lines = self._output.partition("\nA full log")[0].strip().splitlines()
-            name = missing_dependency(Meson(), self._output)
-            missing = Lookup("module", name, found=False) if name else None
-            raise Unconfigurable("\n".join(lines[-6:]), missing)
+            raise self._refusal(done.stdout + done.stderr)
 
     def declared(self) -> Declared:
         said = (self._unconfigured("projectinfo") or {}) | introspect(self._build, "projectinfo")
@@ -74,6 +73,8 @@ class MesonTrial(Trial):
         command = [*self._meson, "install", "-C", str(self._build), f"--destdir={destdir}"]
         if b"ExecutableSer" in (self._build / "meson-private/install.dat").read_bytes():
             ui.note("Building the project once, to see what its install scripts add")
+        elif any(path.endswith(".gir") for path in introspect(self._build, "installed")):
+            ui.note("Building the project once, to see what its typelibs need")
         else:
             command.append("--no-rebuild")  # empty files can stand for all that would be built
             for origin in map(Path, introspect(self._build, "installed")):
@@ -81,6 +82,42 @@ class MesonTrial(Trial):
                     origin.parent.mkdir(parents=True, exist_ok=True)
                     origin.touch()
         process.capture(command, env=self._env)
+
+    def _set_up(self, build: Path, *more: str) -> "CompletedProcess[str]":
+        settings = [*(f"{name}={value}" for name, value in self._scratch.defines.items()), *more]
+        command = [*self._meson, "setup", str(build), "--wrap-mode=nodownload"]
+        command += ["--buildtype=plain", "--prefix=/usr", f"--libdir=lib/{host_arch().multiarch}"]
+        command += ["--sysconfdir=/etc", "--localstatedir=/var", *(f"-D{one}" for one in settings)]
+        return process.capture(command, cwd=self._scratch.source, env=self._env, check=False)
+
+    def _refusal(self, output: str) -> Unconfigurable:
+        detail = "\n".join(output.partition("\nA full log")[0].strip().splitlines()[-6:])
+        if not (missing := meson_failure.lacking(output)):
+            return Unconfigurable(detail)
+        source = self._scratch.source
+        options = Meson().declared_options(Inputs(source), ".").values()
+        likely = meson_failure.likely_switches(output, missing.name, options, source)
+        off = next(([one] for one in likely[:_MOST_TRIES] if self._does_without(missing, one)), [])
+        others = [Lookup("module", name, False) for name in self._lacked() if name != missing.name]
+        download = "meson subprojects download" if meson_failure.NO_DOWNLOAD in output else ""
+        return Unconfigurable(detail, missing, off, others, download)
+
+    def _does_without(self, missing: Lookup, setting: str) -> bool:
+        with tempfile.TemporaryDirectory(dir=self._scratch.tree) as build:
+            done = self._set_up(Path(build), setting)
+        next_missing = meson_failure.lacking(done.stdout + done.stderr)
+        return not done.returncode or next_missing not in (None, missing)
+
+    def _lacked(self) -> list[str]:
+        """The pkg-config modules that the project always requires, and this machine lacks."""
+        scanned = self._unconfigured("scan-dependencies") or ()
+        needed = (one for one in scanned if one["required"] is True and not one["conditional"])
+        names = dict.fromkeys(one["name"] for one in needed if not one["has_fallback"])
+        return [name for name in names if name not in _BUILT_IN and not self._has_module(name)]
+
+    def _has_module(self, name: str) -> bool:
+        command = ["pkg-config", "--exists", "--", name]
+        return not process.capture(command, env=self._env, check=False).returncode
 
     def _dependencies(self) -> Iterator[Lookup]:
         scanned = self._unconfigured("scan-dependencies") or ()

@@ -10,10 +10,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from buildkit.adopt.init.meson import MesonTrial
+from buildkit.adopt.init.refusal import worded
 from buildkit.adopt.init.trial import Scratch, Trial, Unconfigurable
 from buildkit.buildsystems import BUILD_SYSTEMS
 from buildkit.buildsystems.base import BuildSystem
-from buildkit.errors import BuildkitError, Failure, MissingTool, UsageError
+from buildkit.errors import UsageError
 from buildkit.model.paths import InstallPath, Layout
 from buildkit.roots.host import distro_path, host_arch, require_tools
 from buildkit.system.files import walk
@@ -55,7 +56,7 @@ def surveyed(folder: Path, source: str, defines: Sequence[str]) -> Iterator[Surv
         try:
             trial = TRIALS[system.name](scratch)
         except Unconfigurable as refusal:
-            raise _worded(system, refusal) from None
+            raise worded(system.name, refusal, values) from None
         destdir.mkdir()
         trial.install(destdir)
         yield Survey(system, source, scratch, trial, _installed(destdir))
@@ -86,12 +87,3 @@ def _installed(destdir: Path) -> dict[InstallPath, Path]:
         if not entry.is_dir(follow_symlinks=False)
     }
     return dict(sorted(files.items()))
-
-
-def _worded(system: BuildSystem, refusal: Unconfigurable) -> BuildkitError:
-    options = "or turn off what needs it: buildkit init -D<option>=<value>"
-    if missing := refusal.missing:
-        problem = f"the project needs {missing.name}"
-        return MissingTool(problem, f"install it, {options}", refusal.detail)
-    problem = f"{system.name} cannot configure the project"
-    return Failure(problem, f"fix that, {options}", refusal.detail)

@@ -6,6 +6,9 @@ from typing import Literal, NamedTuple, Protocol
 
 from buildkit.model.project import OptionValue
 
+# A module has a .pc or config file.
+Kind = Literal["module", "program", "library", "header", "python"]
+
 
 class Scratch(NamedTuple):
     """The copy that a trial may write into."""
@@ -31,7 +34,7 @@ class Declared(NamedTuple):
 class Lookup(NamedTuple):
     """Something outside the project that configuring looked for."""
 
-    kind: Literal["module", "program", "library", "header"]  # a module has a .pc or config file
+    kind: Kind
     name: str
     found: bool
     files: Sequence[str] = ()  # where, as far as the build system tells
@@ -39,9 +42,16 @@ class Lookup(NamedTuple):
 
 
 class Unconfigurable(Exception):
-    def __init__(self, detail: str, missing: Lookup | None = None, off: Sequence[str] = ()) -> None:
-        """`off` has the settings, as `name=value`, of which each would do without `missing`."""
+    def __init__(
+        self,
+        detail: str,
+        missing: Lookup | None = None,
+        off: Sequence[str] = (),  # settings, as `name=value`; each would do without `missing`
+        also_missing: Sequence[Lookup] = (),  # what it would ask for next
+        download: str = "",  # the command that brings the project's own copy of `missing`
+    ) -> None:
         self.detail, self.missing, self.off = detail, missing, off
+        self.also_missing, self.download = also_missing, download
 
 
 class Trial(Protocol):
