@@ -52,6 +52,7 @@ class Linter(Protocol):
         project: Project,
         target: Target,
         packages: Sequence[BinaryPackage],
+        members: Sequence[Member],
         source: Path | None,
         folder: Path,
     ) -> Verdict:

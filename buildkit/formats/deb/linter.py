@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from buildkit.errors import Failure
-from buildkit.formats.lint import NO_LIBC, Tags
-from buildkit.model.binaries import BinaryPackage
+from buildkit.formats import lint
+from buildkit.model.binaries import BinaryPackage, Member
 from buildkit.model.conditions import Target
 from buildkit.model.findings import Verdict
 from buildkit.model.project import Project
@@ -14,15 +14,57 @@ from buildkit.roots.host import distro_tool
 from buildkit.system import ui
 
 # fmt: off
-_TAGS = Tags("lintian", "lintian-explain-tags", (
+_OVERRIDES = (
     ("initial-upload-closes-no-bugs", "*", "the upload is not to Debian's archive"),
     ("bad-distribution-in-changes-file", "*", "the series can be newer than lintian"),
     ("source-nmu-has-incorrect-version-number", "*", "the version names the series"),
     ("custom-compression-in-debian-rules", "*", "gzip is quick, and every series reads it"),
     ("debian-revision-is-zero", "*", "the rpms may start at release 0, and dpkg sorts it rightly"),
-    ("shared-library-lacks-prerequisites", "*", NO_LIBC),
-))
+)
 # fmt: on
+_EXCUSES: dict[str, lint.Excuse] = {
+    "embedded-library": lint.is_the_library_itself,
+    "library-not-linked-against-libc": lint.uses_no_libc,
+    "program-not-linked-against-libc": lint.uses_no_libc,
+    "shared-library-lacks-prerequisites": lint.uses_no_libc,
+}
+_WARNINGS = dict.fromkeys(
+    [
+        "appstream-metadata-legacy-format",
+        "manual-page-from-template",
+        "obsolete-crypt-alias",
+        "obsolete-des-encryption",
+        "old-style-config-script-multiarch-path",
+        "privacy-breach-*",
+        "source-contains-prebuilt-*",
+        "source-contains-waf-binary",
+        "source-is-missing",
+    ],
+    lint.UPSTREAM,
+)
+_FIXES = {
+    "*-not-linked-against-libc": lint.LINK_LIBC,
+    "*-script-but-no-*-dep": "add the script's interpreter to the package's depends",
+    "*description-line-too-long": "set project.description, in lines of under 80 characters",
+    "arch-independent-package-contains-*": "set the package's arch-independent = false",
+    "copyright-without-copyright-notice": "set project.copyright, with the years",
+    "copyright-*": "make project.license name each licence that its license-file has",
+    "custom-library-search-path": "remove the install rpath or -Wl,-rpath from the build files",
+    "dir-or-file-in-*": f"{lint.MOVE}, or list it in project.not-installed",
+    "embedded-library": "build against the distro's copy and add it to build-deps, or accept this",
+    "file-directly-in-*": lint.MOVE,
+    "file-in-usr-local": lint.MOVE,
+    "missing-dep-for-interpreter": "add the script's interpreter to the package's depends",
+    "missing-notice-file-for-apache-license": "have the build install NOTICE into {docdir}",
+    "no-manual-page": "have the build install one, or accept this",
+    "package-contains-*-file": lint.LEAVE_OUT,
+    "package-installs-python-*": lint.LEAVE_OUT,
+    "package-name-doesnt-match-sonames": "set the package's soversion or name",
+    "shared-library-lacks-prerequisites": lint.LINK_LIBC,
+    "synopsis-too-long": "set a shorter summary",
+    "udev-rule-in-etc": lint.MOVE,
+}
+_RULES = lint.Rules("lintian", ["lintian-explain-tags"], _OVERRIDES, _EXCUSES, _WARNINGS, _FIXES)
 
 
 class Lintian:
@@ -33,6 +75,7 @@ class Lintian:
         project: Project,
         target: Target,
         packages: Sequence[BinaryPackage],
+        members: Sequence[Member],
         source: Path | None,
         folder: Path,
     ) -> Verdict:
@@ -46,8 +89,10 @@ class Lintian:
         findings = []
         # A package's own override is shown after the comment that stands above it.
         line = r"^((?:N: .*\n)*)([EWO]): ([^:]+): (\S+) ?(.*)"
-        for comment, kind, package, tag, context in re.findall(line, done.stdout, re.MULTILINE):
-            finding = _TAGS.finding(kind, package, tag, context)
+        for comment, kind, package, name, context in re.findall(line, done.stdout, re.MULTILINE):
+            finding = _RULES.finding(
+                lint.Tag(kind == "E", package, name, context), project, members
+            )
             if kind == "O":
                 reason = " ".join(re.findall(r"^N: (.*)", comment, re.MULTILINE))
                 fix = "give the reason in a comment above the package's override"

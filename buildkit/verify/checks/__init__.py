@@ -18,9 +18,10 @@ class Check(NamedTuple):
 
 
 def _lint(subject: Subject) -> Verdict:
-    packages, target = subject.packages.all, subject.variant.target
-    linter = subject.format.linter
-    return linter.check(subject.project, target, packages, subject.source, subject.new_folder())
+    packages, target, folder = subject.packages, subject.variant.target, subject.new_folder()
+    return subject.format.linter.check(
+        subject.project, target, packages.all, packages.members(), subject.source, folder
+    )
 
 
 CHECKS = (
