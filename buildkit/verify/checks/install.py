@@ -62,11 +62,11 @@ def _use(subject: Subject, installer: Installer, findings: list[Finding]) -> str
         return "no .pc file for a consumer"
     message = "a program that uses them through pkg-config cannot be built or run"
     fix = (
-        "correct the .pc file, the headers or the dev package's depends; "
-        "if the headers cannot all be included at once, set verify.consumer"
+        "install the file that is missing, or add its package to the dev package's depends; "
+        "put a missing flag or macro into the .pc file; or write a program for verify.consumer"
     )
     with _step(findings, "install/consumer", place, message, fix):
-        (source,) = installer.root.bring([consumer.source_file(subject)])
+        (source,) = installer.root.bring([consumer.source_file(subject, installer.root, findings)])
         succeed(installer.root.run(["sh", "-c", consumer.script(subject, source)]))
         return "ran a consumer"
     if subject.in_clean_root and not (distro := subject.variant.target.distro).is_bootstrapped:
