@@ -115,6 +115,9 @@ def test_each_layer_matches_litert_on_its_input(module, kernel_sets, shared_data
     oracle.run([sample(shared_data, port, 0) for port in oracle.inputs])
     whole = schema.ModelT.InitFromPackedBuf(content, 0)
     for index, operator in enumerate(whole.subgraphs[0].operators):
+        quantization = whole.subgraphs[0].tensors[operator.outputs[0]].quantization
+        if quantization and quantization.scale is not None and quantization.scale[0] < 1e-30:
+            continue  # LiteRT's fixed-point multiplier overflows. Any byte there stands for zero.
         layer, fed = layer_alone(whole, operator)
         for kernels in kernel_sets:
             results = module.load(layer, kernels=kernels).run(*map(oracle.tensor, fed))
