@@ -60,10 +60,11 @@ def _places(lookup: Lookup) -> list[str]:
 
 
 def _likeliest(lookup: Lookup, places: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
+    stem = re.sub(r"[-.\d]*$", "", lookup.name.lower())
     for place in places:
         owners = ",".join(row[1] for row in rows if re.fullmatch(place, row[0], re.IGNORECASE))
         if names := re.findall(r"([^/,]+)(?:,|$)", owners):  # each is section/name
-            return str(min(names, key=lambda one: (lookup.name.lower() not in one, len(one), one)))
+            return str(min(names, key=lambda one: (stem not in one, len(one), one)))
     return ""
 
 

@@ -9,6 +9,7 @@ from buildkit.adopt.init.identity import identity
 from buildkit.adopt.init.requirements import Entry, Requirements
 from buildkit.adopt.init.splitting import Part, Split
 from buildkit.adopt.init.survey import Survey, surveyed
+from buildkit.adopt.init.unwanted import sort_out
 from buildkit.errors import Failure
 from buildkit.facts.arches import ARCHES
 from buildkit.render.escape import toml
@@ -18,6 +19,7 @@ from buildkit.workspace.sync import plan
 from buildkit.workspace.workspace import as_if_written
 
 _USUAL_ARCHES = [ARCHES[name] for name in ("x86_64", "aarch64", "armv7l")]
+_GIR_SEQUENCE = "dh-sequence-gir"  # works out what a typelib depends on
 _OFF = (False, "disabled")
 _PROJECT = ("project",)
 _HEADER = (
@@ -40,7 +42,8 @@ def draft(folder: Path, source: str, defines: Sequence[str]) -> Draft:
 
 
 def _write(folder: Path, survey: Survey) -> Draft:
-    if not survey.installed:
+    unwanted = sort_out(survey.installed)
+    if not unwanted.rest:
         raise Failure("the project installs no file", "have its build install its targets")
     project, requirements = identity(folder, survey), Requirements(survey)
     system, trial = survey.system.name, survey.trial
@@ -52,19 +55,27 @@ def _write(folder: Path, survey: Survey) -> Draft:
         document.comment(_PROJECT, (key,), f"TODO: {doubt}")
     if survey.source != ".":
         document.set(_PROJECT, {"source": survey.source})
-    if found := requirements.to_build():
+    parts = Split(project.name.text, unwanted.rest, survey.installed).parts()
+    found = requirements.to_build()
+    if any(part.section == "introspection" for part in parts):
+        found.append(Entry(_GIR_SEQUENCE))
+    if found:
         document.set(_PROJECT, {"build-deps": _dependencies(found)})
         document.comment(_PROJECT, ("build-deps",), _ON_BUILD_DEPS.format(system))
+    document.set(_PROJECT, {"not-installed": [*map(str, unwanted.rules)]})
     minimum, settings = trial.declared().system_version, {**trial.settings()}
     if minimum or settings:
         document.set((system,), {"version": minimum, "options": settings})
     arches = [arch.name for arch in dict.fromkeys([*_USUAL_ARCHES, host_arch()])]
     document.set(("targets", "ubuntu"), {"release": "24.04", "arch": arches})
     document.set(("targets", "tizen"), {"arch": arches})
-    for part in Split(project.name.text, survey.installed).parts():
+    for part in parts:
         _add_package(document, part, requirements.to_compile_against() if part.key == "dev" else [])
 
     doubts = [f"{key}: {doubt}" for key, doubt in unsure.items()]
+    doubts += [
+        f"{path} is left out, in not-installed: {why}" for path, why in unwanted.rules.items()
+    ]
     doubts += [*dict.fromkeys(requirements.doubts), *_about_tests(survey)]
     return Draft(document.text(_HEADER, _sample_profile(survey)), doubts)
 
@@ -74,8 +85,10 @@ def _add_package(document: Document, part: Part, needed: Sequence[Entry]) -> Non
         "role": part.role,
         "soversion": int(part.soversion) if part.soversion.isdigit() else part.soversion,
         "name": {"deb": part.deb_name} if part.deb_name else part.name,
+        "section": part.section,
         "files": [*part.files],
         "extra-files": [*part.extra_files],
+        "links": {**part.links},
         "depends": [*(f"@{key}" for key in part.siblings), *_dependencies(needed)],
     }
     document.set(("packages", part.key), table)

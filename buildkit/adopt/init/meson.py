@@ -73,8 +73,6 @@ class MesonTrial(Trial):
         command = [*self._meson, "install", "-C", str(self._build), f"--destdir={destdir}"]
         if b"ExecutableSer" in (self._build / "meson-private/install.dat").read_bytes():
             ui.note("Building the project once, to see what its install scripts add")
-        elif any(path.endswith(".gir") for path in introspect(self._build, "installed")):
-            ui.note("Building the project once, to see what its typelibs need")
         else:
             command.append("--no-rebuild")  # empty files can stand for all that would be built
             for origin in map(Path, introspect(self._build, "installed")):

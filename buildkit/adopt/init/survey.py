@@ -31,7 +31,7 @@ class Survey(NamedTuple):
     source: str  # the folder of the top build file, from the project's
     scratch: Scratch
     trial: Trial
-    installed: Mapping[InstallPath, Path]  # each with its file in the trial's install
+    installed: Mapping[InstallPath, Path]  # files and empty folders, each with its place on disk
 
     def pc_files(self) -> dict[str, str]:
         """The text of each of the project's own pkg-config modules."""
@@ -85,5 +85,6 @@ def _installed(destdir: Path) -> dict[InstallPath, Path]:
         layout.typed(re.sub("^/lib/(?=systemd/)", "/usr/lib/", path)): Path(entry.path)
         for path, entry in walk(destdir, "/")
         if not entry.is_dir(follow_symlinks=False)
+        or not (os.listdir(entry.path) or layout.typed(path).is_system_folder)
     }
     return dict(sorted(files.items()))

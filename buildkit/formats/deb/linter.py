@@ -34,7 +34,6 @@ _WARNINGS = dict.fromkeys(
         "manual-page-from-template",
         "obsolete-crypt-alias",
         "obsolete-des-encryption",
-        "old-style-config-script-multiarch-path",
         "privacy-breach-*",
         "source-contains-prebuilt-*",
         "source-contains-waf-binary",
