@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 
 import projects
-from contenders import Buildkit, Contender, CPack, DistroTools
+from contenders import Buildkit, Contender, CPack, DistroTools, RenderedFiles
 from timing import interleaved, print_header, print_row, seconds
 from verbs import time_verbs
 
@@ -19,10 +19,14 @@ SAMPLES: dict[str, Callable[[Path], projects.Sample]] = {
 # In this order, each case finds the caches that it needs.
 CASES = {
     "Cold": Contender.forget_everything,
-    "One edit": Contender.edit,
+    "Source edited": Contender.edit,
+    "Text edited": Contender.edit_text,
+    "Source added": Contender.add_source,
     "No change": Contender.change_nothing,
     "Fresh checkout": lambda contender: contender.check_out(),
 }
+# Each column gives how many times as long as buildkit that contender takes.
+PEERS = {"DistroTools": "Distro tools", "RenderedFiles": "Rendered files", "CPack": "CPack"}
 
 
 def time_case(prepare: Callable[[Contender], None], contender: Contender) -> float:
@@ -32,15 +36,16 @@ def time_case(prepare: Callable[[Contender], None], contender: Contender) -> flo
 
 def compare(name: str, home: Path, rounds: int, cold_rounds: int) -> None:
     sample = SAMPLES[name](home / "sample")
-    kinds: list[type[Contender]] = [DistroTools, Buildkit]
-    kinds += [CPack] * (sample.folder / "CMakeLists.txt").exists()
+    kinds: list[type[Contender]] = [DistroTools, RenderedFiles, Buildkit]
+    if (sample.folder / "CMakeLists.txt").exists():
+        kinds.append(CPack)
     contenders = {kind.__name__: kind(sample, home / kind.__name__) for kind in kinds}
     for case, prepare in CASES.items():
         timers = {kind: partial(time_case, prepare, one) for kind, one in contenders.items()}
         taken = interleaved(timers, cold_rounds if case == "Cold" else rounds)
-        ours, theirs = taken["Buildkit"], taken["DistroTools"]
-        cpack = f"{taken['CPack']:.1f}" if "CPack" in taken else "-"
-        print_row(name, case, f"{theirs:.1f}", f"{ours:.2f}", f"{theirs / ours:.1f}", cpack)
+        ours = taken["Buildkit"]
+        ratios = (f"{taken[kind] / ours:.1f}" if kind in taken else "" for kind in PEERS)
+        print_row(name, case, f"{ours:.2f}", *ratios)
 
 
 def main() -> None:
@@ -54,9 +59,7 @@ def main() -> None:
         parser.error(f"there is no part {unknown.pop()}")
     with tempfile.TemporaryDirectory() as temporary:
         if names := [name for name in SAMPLES if name in parts]:
-            print_header(
-                "Project", "Case", "Distro tools, s", "buildkit, s", "Faster by", "CPack, s"
-            )
+            print_header("Project", "Case", "buildkit, s", *PEERS.values())
         for name in names:
             compare(name, Path(temporary, name), arguments.rounds, arguments.cold_rounds)
         if "verbs" in parts:

@@ -1,4 +1,4 @@
-"""Three ways from sources to tested debs and rpms, each in a checkout and caches of its own."""
+"""Ways from sources to tested debs and rpms, each in a checkout and caches of its own."""
 
 import re
 import shutil
@@ -40,6 +40,19 @@ class Contender(ABC):
             name = f"edit{self._edits}"
             source.write(f"__attribute__((used)) static int {name}() {{ return {self._edits}; }}\n")
 
+    def edit_text(self) -> None:
+        self._edits += 1
+        (self.tree / "README").write_text(f"Edit {self._edits}\n")
+
+    def add_source(self) -> None:
+        self._edits += 1
+        name = f"added{self._edits}"
+        (file := self.tree / self.sample.edited).with_stem(name).write_text(f"int {name};\n")
+        for path, (old, new) in self.sample.listings.items():
+            listing = self.tree / path
+            listing.write_text(listing.read_text().replace(old, new.format(name) + old, 1))
+        run(["git", "add", file.with_stem(name)], self.tree)
+
     def change_nothing(self) -> None:  # noqa: B027
         pass
 
@@ -54,14 +67,11 @@ class Buildkit(Contender):
         super().check_out()
 
 
-class DistroTools(Contender):
-    """Conventional packaging: the rendered files without their choices for speed."""
+class RenderedFiles(Contender):
+    """The distro's tools on the rendered files, with the debug rpms that an rpm distro makes."""
 
     def prepare(self) -> None:
         super().prepare()
-        rules = self.origin / "debian/rules"
-        overrides = r"^override_dh_(dwz|builddeb|auto_test):\n(.+\n)*"
-        rules.write_text(re.sub(overrides, "", rules.read_text(), flags=re.MULTILINE))
         spec = self.origin / f"packaging/{self.sample.name}.spec"
         spec.write_text(spec.read_text().replace("\n%prep\n", "\n%debug_package\n\n%prep\n"))
 
@@ -74,6 +84,16 @@ class DistroTools(Contender):
         macros = [f"_topdir {top}", "__brp_compress bash %{_rpmconfigdir}/brp-compress"]
         command = ["rpmbuild", "-bb", "--nodeps", *(f"--define={macro}" for macro in macros)]
         run([*command, f"packaging/{self.sample.name}.spec"], self.tree, self.env)
+
+
+class DistroTools(RenderedFiles):
+    """Conventional packaging: without the rendered files' choices for speed."""
+
+    def prepare(self) -> None:
+        super().prepare()
+        rules = self.origin / "debian/rules"
+        overrides = r"^override_dh_(dwz|builddeb|auto_test):\n(.+\n)*"
+        rules.write_text(re.sub(overrides, "", rules.read_text(), flags=re.MULTILINE))
 
 
 class CPack(Contender):

@@ -82,6 +82,8 @@ class Sample(NamedTuple):
     version: str
     folder: Path
     edited: str  # the source file that the benchmark edits
+    # In each build file, a text and what a new source puts before it.
+    listings: dict[str, tuple[str, str]]
 
 
 def write(folder: Path, files: dict[str, str]) -> None:
@@ -105,10 +107,15 @@ def generated(folder: Path, units: int) -> Sample:
         "main.cpp": f'#include "sample/sample.h"\nint main() {{ return {calls} < 0; }}\n',
         "CMakeLists.txt": _CMAKE,
         "buildkit.toml": _CONFIG,
+        "README": "A generated library.\n",
         "LICENSE": "Permission is granted to all.\n",
     }
     write(folder, files)
-    return Sample("sample", "1.0.0", folder, "src/part1.cpp")
+    listings = {
+        "meson.build": ("'src/part1.cpp'", "'src/{}.cpp', "),
+        "CMakeLists.txt": ("file(GLOB", "# {}\n"),
+    }
+    return Sample("sample", "1.0.0", folder, "src/part1.cpp", listings)
 
 
 def nncore(folder: Path) -> Sample:
@@ -116,7 +123,9 @@ def nncore(folder: Path) -> Sample:
     for name in ("buildkit.toml", "LICENSE"):
         shutil.copy(REPOSITORY / name, folder)
     version = (folder / "native/VERSION").read_text().strip()
-    return Sample("nncore", version, folder, "native/src/base/memory_planner.cpp")
+    (folder / "README").write_text("nncore\n")
+    listings = {"native/src/meson.build": ("'base/memory_planner.cpp'", "'base/{}.cpp', ")}
+    return Sample("nncore", version, folder, "native/src/base/memory_planner.cpp", listings)
 
 
 def with_data_files(sample: Sample, count: int) -> Sample:
