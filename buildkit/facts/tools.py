@@ -32,7 +32,7 @@ TOOLS = {
     "signing": _tools("gpg=gnupg"),
     "deb-repository": _tools("apt-ftparchive=apt-utils"),
     "rpm-repository": _tools("createrepo_c=createrepo-c", "rpmsign=rpm"),
-    "cross": _tools("qemu-aarch64-static=qemu-user-static"),
+    "cross": (Tool("qemu-aarch64-static", "qemu-user (>= 1:9.1) | qemu-user-static"),),
 }
 
 # What `doctor` asks for without --all.

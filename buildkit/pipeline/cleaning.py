@@ -10,6 +10,7 @@ from buildkit.model.manifest import Listing, read_manifest
 from buildkit.pipeline import dist
 from buildkit.pipeline.plan import LOCKS
 from buildkit.pipeline.reports import REPORTS
+from buildkit.roots import gbs
 from buildkit.system import process, ui
 from buildkit.system.files import cache_folder, locked, remove
 from buildkit.system.records import checked_text
@@ -84,5 +85,5 @@ def clean_roots(dry_run: bool) -> list[Path]:
     roots = [p for p in places if _ROOT.fullmatch(p.name) and p.is_dir() and not p.is_symlink()]
     for root in () if dry_run else roots:
         with locked(Path(f"{root}.lock")):
-            remove(root)
+            (gbs.remove_root if root.name.startswith("gbs-") else remove)(root)
     return roots

@@ -4,10 +4,12 @@ import os
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from buildkit.facts.arches import ARCHES
 from buildkit.facts.tools import EVERYDAY_PURPOSES, TOOLS
 from buildkit.model.conditions import Variant
 from buildkit.model.project import Project
 from buildkit.roots import apt
+from buildkit.roots.bubblewrap import static_qemu
 from buildkit.roots.choice import runs_in_root
 from buildkit.roots.host import host_arch, missing_tools
 
@@ -24,6 +26,8 @@ def examine(
 ) -> list[Prerequisite]:
     purposes = list(TOOLS) if everything else _purposes(project, variants, clean_root)
     missing, tools = missing_tools(purposes), dict[str, Prerequisite]()
+    if static_qemu(ARCHES["aarch64"]):
+        missing = [tool for tool in missing if tool not in TOOLS["cross"]]
     for purpose in purposes:
         for tool in TOOLS[purpose]:
             tools.setdefault(tool.program, Prerequisite(*tool, purpose, tool not in missing))

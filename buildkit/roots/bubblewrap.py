@@ -7,6 +7,7 @@ from typing import NamedTuple
 from buildkit.errors import MissingTool
 from buildkit.facts.arches import Arch
 from buildkit.roots.host import distro_path, host_arch
+from buildkit.system.elf import loader_of
 from buildkit.system.process import Command
 
 EMULATOR = "/run/qemu"
@@ -50,13 +51,21 @@ def confined(
     ]
 
 
+def static_qemu(arch: Arch) -> str:
+    """From qemu 9.1 on, Debian and Ubuntu link the plain one statically, and drop the other."""
+    if found := shutil.which(f"qemu-{arch.qemu}-static", path=distro_path()):
+        return found
+    found = shutil.which(f"qemu-{arch.qemu}", path=distro_path())
+    return found if found and not loader_of(Path(found)) else ""
+
+
 def emulator_for(arch: Arch) -> list[Mount]:
     """A static qemu runs in any root, and is called directly, so binfmt is not needed."""
     if arch == host_arch():
         return []
-    if found := shutil.which(f"qemu-{arch.qemu}-static", path=distro_path()):
+    if found := static_qemu(arch):
         return [read_only(found, EMULATOR)]
     raise MissingTool(
-        f"qemu-{arch.qemu}-static is not installed",
+        f"neither qemu-{arch.qemu}-static nor a static qemu-{arch.qemu} is installed",
         f"run: buildkit doctor --install --arch {arch.name}",
     )

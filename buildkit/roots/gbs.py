@@ -6,9 +6,10 @@ import shutil
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 
-from buildkit.errors import MissingTool
+from buildkit.errors import Failure, MissingTool
 from buildkit.model.conditions import Variant
 from buildkit.roots.host import Root, distro_path
+from buildkit.system import process, ui
 from buildkit.system.files import cache_folder, locked, remove
 
 
@@ -25,7 +26,8 @@ class GbsRoot(Root):
         self._target, self._arch = variant.target, variant.arch.name
         self.distro, self.release = self._target.distro_name, self._target.release
         self.folder = cache_folder() / "roots" / f"gbs-{project}-{self._target.name}-{self._arch}"
-        self.top = self.folder / f"local/BUILD-ROOTS/scratch.{self._arch}.0/home/abuild/rpmbuild"
+        self._system = self.folder / f"local/BUILD-ROOTS/scratch.{self._arch}.0"
+        self.top = self._system / "home/abuild/rpmbuild"
 
     def prepare(
         self, tools: Sequence[str], on_start: Callable[[], None], on_line: Callable[[str], None]
@@ -49,6 +51,8 @@ class GbsRoot(Root):
             gbs.append("--clean")
         if self._target.gbs_profile:
             gbs += ["--profile", self._target.gbs_profile]
+        elif self._target.repositories:  # else gbs would put those of ~/.gbs.conf first
+            gbs.append("--skip-conf-repos")
         gbs += [word for url in self._target.repositories for word in ("--repository", url)]
         gbs += [word for name, value in macros.items() for word in ("--define", f"{name} {value}")]
         # gbs builds only what is committed.
@@ -61,5 +65,24 @@ class GbsRoot(Root):
             gbs,
         ]
 
+    def stated_release(self) -> str:
+        """That of the root as gbs last made it, if it has a file that says so."""
+        files = (self._system / "etc" / name for name in ("os-release", "tizen-release"))
+        texts = (f.read_text(errors="replace") for f in files if f.is_file() and not f.is_symlink())
+        found = re.search(r'(?m)^(?:VERSION_ID="?|Tizen )(\d+(\.\d+)?)', "\n".join(texts))
+        return found[1] if found else ""
+
     def results(self) -> list[Path]:
         return list(self.folder.glob(f"local/repos/*/{self._arch}/RPMS/*.rpm"))
+
+
+def remove_root(folder: Path) -> None:
+    """gbs makes its root through sudo, so an ordinary user needs sudo to remove it too."""
+    command = ["sudo", "rm", "-rf", "--one-file-system", "--", str(folder)]
+    try:
+        remove(folder)
+    except PermissionError:
+        ui.note(f"gbs made this root as root. Running: {process.quote(command)}")
+        if not shutil.which("sudo") or process.interact(command):
+            hint = f"as root, run: {process.quote(command[1:])}"
+            raise Failure(f"{folder} could not be removed", hint) from None

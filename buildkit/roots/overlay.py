@@ -9,13 +9,15 @@ from buildkit.errors import Failure
 from buildkit.roots import bubblewrap
 from buildkit.roots.bootstrap import Recipe
 from buildkit.roots.bubblewrap import DEVICES, PROCESSES, Mount, empty, read_only, writable
-from buildkit.roots.host import SYSTEM_PATH, distro_tool
+from buildkit.roots.host import SYSTEM_PATH, distro_path, distro_tool
+from buildkit.system.elf import loader_of
 from buildkit.system.files import walk
 from buildkit.system.process import Command
 
 # bubblewrap has overlays of its own only from 0.11 on, which Ubuntu 24.04 lacks.
 _MOUNT = "mount -t overlay -o lowerdir=lower,upperdir=upper,workdir=work,userxattr overlay root"
 _TIMEOUT = 600
+HOST = "/run/host"
 
 
 class Overlay:
@@ -34,16 +36,20 @@ class Overlay:
         """Copies files in, and returns their paths there."""
         return [f"/build/{Path(shutil.copy(file, self._folder / 'shared')).name}" for file in files]
 
-    def run(self, command: Command) -> "CompletedProcess[str]":
+    def run(self, command: Command, more: Sequence[Mount] = ()) -> "CompletedProcess[str]":
         mounts = [writable(self.place, "/"), DEVICES, PROCESSES, empty("/tmp"), empty("/run")]
-        mounts += [writable("shared", "/build"), *bubblewrap.emulator_for(self.recipe.arch)]
+        mounts += [writable("shared", "/build"), *bubblewrap.emulator_for(self.recipe.arch), *more]
         return self._enter(mounts, "/build", ["/usr/bin/env", f"PATH={SYSTEM_PATH}", *command])
 
-    def run_from_host(self, command: Command) -> "CompletedProcess[str]":
-        """For a tool that the root lacks. It can write only to the root, at `place`."""
-        mounts = [read_only("/", "/"), DEVICES, writable(self.place, self.place)]
-        mounts += [DEVICES._replace(point=self.place / "dev"), empty(self.place / "run")]
-        return self._enter(mounts, "/", command)
+    def run_from_host(self, command: Command, settings: Sequence[str]) -> "CompletedProcess[str]":
+        """For a tool that the root lacks. It finds the host's files, read-only, below HOST.
+
+        It starts inside, by the host's loader: Ubuntu's AppArmor leaves it no right to chroot.
+        """
+        program = Path(shutil.which(str(command[0]), path=distro_path()) or command[0]).resolve()
+        loader = Path(loader_of(program)).resolve()
+        start = [f"{HOST}{loader}", "--library-path", f"{HOST}{loader.parent}", f"{HOST}{program}"]
+        return self.run([*settings, *start, *command[1:]], [read_only("/", HOST)])
 
     def new_paths(self) -> Iterator[str]:
         """What is in the root now, and was not at the start."""

@@ -10,7 +10,8 @@ from buildkit.system import process
 from buildkit.system.journal import Journal
 
 Environment = Mapping[str, str]
-_STEP = re.compile(r"(?:\[ *\d+s\] )?\[(\d+)/(\d+)\] ")  # ninja's, perhaps after gbs's time stamp
+_STEP = re.compile(r"\[(\d+)/(\d+)\] ")  # ninja's
+_TIME_STAMP = re.compile(r"^\[ *\d+s\] ")  # gbs puts one before each line of the build
 
 
 class Shell(NamedTuple):
@@ -29,7 +30,7 @@ class Shell(NamedTuple):
         journal = self.journal
 
         def follow(line: str) -> None:
-            journal.record(line)
+            journal.record(line := _TIME_STAMP.sub("", line))
             if step := _STEP.match(line):
                 if stage_of and journal.stages[-1].name == "configure":
                     journal.stage("compile")

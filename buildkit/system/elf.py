@@ -64,6 +64,12 @@ def read_elf(file: Path) -> Elf | None:
     return described
 
 
+def loader_of(program: Path) -> str:
+    """Empty for a static program."""
+    found = _parsed(program, lambda elf: _data(elf, ".interp")) or b""
+    return found.rstrip(b"\0").decode()
+
+
 def compiler_flags(debug_file: Path) -> list[list[str]]:
     """Each set of flags that gcc recorded in the debug info."""
     strings = _parsed(debug_file, lambda elf: _data(elf, ".debug_str")) or b""

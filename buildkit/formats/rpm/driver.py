@@ -59,6 +59,9 @@ class Rpmbuild(Driver):
         return list(self.area.folder.glob("rpm/RPMS/*/*.rpm"))
 
     def paths_to_split(self, destdir: Path) -> list[str]:
+        return self._to_split(list_tree(destdir))
+
+    def _to_split(self, paths: list[str]) -> list[str]:
         """Without what rpm and the spec add to the build root, and what the spec removes."""
         project, variant = self.area.project, self.area.variant
         packages, layout = project.packages_for(variant), Layout.of(variant)
@@ -67,7 +70,6 @@ class Rpmbuild(Driver):
         for name in (package.names["rpm"] for package in packages):
             folders = (name, f"{name}-{self.area.version.upstream}")
             added |= {f"/usr/share/licenses/{folder}/{license}" for folder in folders}
-        paths = list_tree(destdir)
         others = added | InstalledTree(layout, paths).left_out(project, variant)
         return [path for path in paths if path not in others and not _ADDED_BY_RPM.match(path)]
 

@@ -7,16 +7,19 @@ from subprocess import CompletedProcess
 from buildkit.formats.installer import Installer, Refused, succeed
 from buildkit.formats.rpm.reader import PROGRAM
 from buildkit.model.binaries import BinaryPackage, Member
+from buildkit.roots.overlay import HOST
 
 
 class Rpm(Installer):
     def _rpm(self, *arguments: object) -> "CompletedProcess[str]":
-        rpm = [*PROGRAM, "--root", str(self.root.place), "--dbpath", "/var/lib/rpm", "--noplugins"]
-        return self.root.run_from_host([*rpm, *map(str, arguments)])
+        rpm = [*PROGRAM, "--dbpath", "/var/lib/rpm", "--noplugins", *map(str, arguments)]
+        return self.root.run_from_host(rpm, [f"RPM_CONFIGDIR={HOST}/usr/lib/rpm"])
 
     def _upgrade(self, packages: Sequence[BinaryPackage], option: str) -> "CompletedProcess[str]":
         anyhow = ("--ignorearch", "--oldpackage", "--replacepkgs")
-        return self._rpm("--upgrade", *anyhow, option, *(package.file for package in packages))
+        return self._rpm(
+            "--upgrade", *anyhow, option, *(f"{HOST}{one.file.resolve()}" for one in packages)
+        )
 
     def install(self, packages: Sequence[BinaryPackage]) -> None:
         _require_scriptlets(self._upgrade(packages, "--nodeps"))

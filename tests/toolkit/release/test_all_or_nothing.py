@@ -146,7 +146,20 @@ def test_a_release_of_a_newer_buildkit_is_left_alone(project):
     assert "upgrade buildkit" in _refusal(project, *QUICK, code=2)
 
 
-def test_a_ppa_gets_a_signed_upload_and_no_host_binary(project, signer):
+def _upload_with_dput(changes, folder, signer):
+    """To a local folder, after dput's own checks of the signatures, checksums and series."""
+    (incoming := folder / "incoming").mkdir()
+    rules = "hash = md5\nallow_unsigned_uploads = 0\nallowed_distributions = noble"
+    (folder / "dput.cf").write_text(f"[here]\nmethod = local\nincoming = {incoming}\n{rules}\n")
+    dput = ("dput", "-c", folder / "dput.cf", "--no-upload-log", "here")
+    run(*dput, changes, env=signer)
+    assert len(list(incoming.iterdir())) == 4
+    next(incoming.glob("*.orig.tar.gz")).write_bytes(b"other")
+    refused = run(*dput, incoming / changes.name, env=signer, check=False)
+    assert refused.returncode and "Checksum doesn't match" in refused.stdout + refused.stderr
+
+
+def test_a_ppa_gets_a_signed_upload_and_no_host_binary(project, signer, tmp_path):
     project.edit("buildkit.toml", "[targets.debian]", "[targets.ubuntu]")
     project.append("buildkit.toml", '[release]\nppa = "ppa:tiny/stable"')
     commit_rendered(project)
@@ -156,6 +169,7 @@ def test_a_ppa_gets_a_signed_upload_and_no_host_binary(project, signer):
     signed = run("gpg", "--decrypt", project / changes, env=signer).stdout
     (dsc,) = (project / changes).parent.glob("*.dsc")
     assert run("sha256sum", dsc).stdout[:64] in signed
+    _upload_with_dput(project / changes, tmp_path, signer)
     assert not list((project / "releases").rglob("*.deb"))
     assert _versions(project) == ["1.0.0"]
     notes = project.read("releases/1.1.0-1/NOTES.md")
