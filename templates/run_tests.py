@@ -131,7 +131,7 @@ def expanded(variables: dict[str, str], env: dict[str, str]) -> dict[str, str]:
     }
 
 
-def main() -> int:
+def main(stack: contextlib.ExitStack) -> int:
     parser = argparse.ArgumentParser(description=__doc__, allow_abbrev=False)
     parser.add_argument("-C", dest="build", type=Path, required=True)
     parser.add_argument("--timeout-multiplier", type=float, default=1)
@@ -149,6 +149,8 @@ def main() -> int:
     env = {name: value for name, value in os.environ.items() if not name.startswith("GTEST_")}
     env.update(BUILD_DIR=str(build), SOURCE_DIR=os.path.abspath(SETTINGS["source"]))
     env.update(expanded(SETTINGS["env"], env))
+
+    stack.enter_context(linked(build, SETTINGS["build_links"]))
 
     # Building first brings the list of tests up to date, and the commands need it anyway.
     if subprocess.call(["ninja", "-C", str(build)]):
@@ -182,8 +184,7 @@ def main() -> int:
             if fnmatch.fnmatchcase(case, pattern)
         ]
     chosen = [SETTINGS["commands"][name] for name in args.command if name not in left_out]
-    with linked(build, SETTINGS["build_links"] if chosen else []):
-        commands = [run_command(one, filtered, args.timeout_multiplier) for one in chosen]
+    commands = [run_command(one, filtered, args.timeout_multiplier) for one in chosen]
 
     used = {skip["pattern"] for skip in skipped}
     unmatched = [pattern for pattern in [*args.skip_test, *patterns] if pattern not in used]
@@ -196,4 +197,5 @@ def main() -> int:
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    with contextlib.ExitStack() as cleanup:
+        sys.exit(main(cleanup))

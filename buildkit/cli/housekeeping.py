@@ -38,7 +38,7 @@ def doctor(
     )
     question = (project, variants, root.is_clean, everything)
     found = examine(*question)
-    missing = list(dict.fromkeys(one.package for one in found if not one.present))
+    missing = list(dict.fromkeys(one.package for one in found if one.package and not one.present))
     if install and missing and dry_run:
         ui.result("\n".join(map(quote, apt.install_commands(missing))))
         return
@@ -49,16 +49,17 @@ def doctor(
     absent = [one for one in found if not one.present]
     if as_json:
         fields = ("name", "package", "job", "present")
-        listed = [dict(zip(fields, one, strict=True)) for one in found]
+        listed = [dict(zip(fields, one, strict=False)) for one in found]
         ui.result_json({"ok": not absent, "needs": listed})
     elif absent or not install:
         rows = ([n.name, "ok" if n.present else "missing", n.package, n.purpose] for n in found)
         ui.table(["Needed", "State", "Package", "For"], rows, {"ok": "green", "missing": "red"})
     if absent:
         names = ", ".join(one.name for one in absent)
-        ui.error(
-            MissingTool(f"missing: {names}", "" if install else "to install them, add --install")
-        )
+        hints = [one.advice for one in absent if one.advice]
+        if missing and not install:
+            hints.insert(0, "to install them, add --install")
+        ui.error(MissingTool(f"missing: {names}", "\n".join(hints)))
         raise typer.Exit(MissingTool.exit_code)
 
 

@@ -6,9 +6,10 @@ from typing import NamedTuple
 
 from buildkit.facts.arches import ARCHES
 from buildkit.facts.tools import EVERYDAY_PURPOSES, TOOLS
-from buildkit.model.conditions import Variant
+from buildkit.model.conditions import Target, Variant
 from buildkit.model.project import Project
 from buildkit.roots import apt
+from buildkit.roots.bootstrap import keys_hint
 from buildkit.roots.bubblewrap import static_qemu
 from buildkit.roots.choice import runs_in_root
 from buildkit.roots.host import host_arch, missing_tools
@@ -16,9 +17,10 @@ from buildkit.roots.host import host_arch, missing_tools
 
 class Prerequisite(NamedTuple):
     name: str
-    package: str  # a Debian dependency that brings it
+    package: str  # a Debian dependency that brings it, if apt has one
     purpose: str
     present: bool
+    advice: str = ""  # how to get it without apt
 
 
 def examine(
@@ -32,10 +34,9 @@ def examine(
         for tool in TOOLS[purpose]:
             tools.setdefault(tool.program, Prerequisite(*tool, purpose, tool not in missing))
     found = list(tools.values())
-    for name, distro in {v.target.distro_name: v.target.distro for v in variants}.items():
-        if clean_root and distro.keyring_package:
-            keys, present = f"{name}'s archive keys", os.path.exists(distro.keyring)
-            found.append(Prerequisite(keys, distro.keyring_package, "roots", present))
+    for target in dict.fromkeys(variant.target for variant in variants):
+        if clean_root and target.distro.keyring_package and (keys := _keys(target)) not in found:
+            found.append(keys)
     if project:
         on_host = [variant for variant in variants if not runs_in_root(variant, clean_root)]
         wanted = {c: "build-deps" for v in on_host for c in apt.build_dependencies(project, v)}
@@ -43,6 +44,14 @@ def examine(
         unmet = apt.unmet(list(wanted))
         found += [Prerequisite(c, c, purpose, c not in unmet) for c, purpose in wanted.items()]
     return found
+
+
+def _keys(target: Target) -> Prerequisite:
+    name, package = f"{target.distro_name}'s archive keys", target.distro.keyring_package
+    present = os.path.exists(target.distro.keyring) or bool(target.keyrings)
+    if present or apt.offers(package):
+        return Prerequisite(name, package, "roots", present)
+    return Prerequisite(name, "", "roots", present, keys_hint(target))
 
 
 def _purposes(project: Project | None, variants: Sequence[Variant], clean_root: bool) -> list[str]:

@@ -64,6 +64,15 @@ def unmet(clauses: Sequence[str]) -> list[str]:
     return [clause for clause in clauses if done.returncode and clause.split()[0] in named]
 
 
+def offers(package: str) -> bool:
+    """False only if apt has its lists, and they lack the package."""
+
+    def is_listed(name: str) -> bool:
+        return bool(process.capture(["apt-cache", "madison", name], check=False).stdout)
+
+    return not shutil.which("apt-cache") or is_listed(package) or not is_listed("dpkg")
+
+
 def install_commands(clauses: Sequence[str]) -> list[list[str]]:
     if not shutil.which("apt-get"):
         raise MissingTool("apt-get is not installed", f"install by hand: {', '.join(clauses)}")

@@ -50,7 +50,9 @@ def _mirror(target: Target, arch: Arch) -> str:
         bool(distro.ports_mirror) and a.deb not in ("amd64", "i386") for a in (arch, host_arch())
     )
     nearby = apt.host_mirror(distro.name) if on_ports == host_on_ports else ""
-    return target.mirror or nearby or (distro.ports_mirror if on_ports else distro.mirror)
+    if on_ports:
+        return target.ports_mirror or nearby or distro.ports_mirror
+    return target.mirror or nearby or distro.mirror
 
 
 def _security_mirror(target: Target, mirror: str) -> str:

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from buildkit.errors import ConfigError, MissingTool
 from buildkit.facts.arches import Arch
 from buildkit.model.conditions import Target
-from buildkit.roots import archives
+from buildkit.roots import apt, archives
 from buildkit.roots.archives import Archives
 from buildkit.roots.host import host_arch, require_tools
 from buildkit.system import process
@@ -46,7 +46,13 @@ class Recipe(NamedTuple):
     def place(self, *state: str) -> Path:
         """Where its first root goes, or a later one for that state of the archives."""
         target = self.target
-        parts = (host_arch(), target.mirror, target.repositories, *self[2:], *state)
+        parts = (
+            host_arch(),
+            target.mirror + target.ports_mirror,
+            target.repositories,
+            *self[2:],
+            *state,
+        )
         name = f"{target.codename}-{self.arch.deb}-{digest(repr(parts))[:12]}"
         return cache_folder() / "roots" / name
 
@@ -145,14 +151,25 @@ def _bootstrap(
         (root / name).mkdir()
 
 
+def keys_hint(target: Target) -> str:
+    """Debian 12 has no package with Ubuntu's keys."""
+    distro = target.distro
+    if apt.offers(distro.keyring_package):
+        return f"run: buildkit doctor --install --root clean --target {target.name}"
+    return (
+        f"this machine's apt has no {distro.keyring_package}: copy {distro.keyring} from a system "
+        f"that has it into the project, and name it in targets.{target.name}.keyrings"
+    )
+
+
 def _collect_keys(recipe: Recipe, folder: Path) -> None:
     distro = recipe.target.distro
-    if not Path(distro.keyring).exists():
+    if Path(distro.keyring).exists():
+        shutil.copyfile(distro.keyring, folder / Path(distro.keyring).name)
+    elif not recipe.keys:
         raise MissingTool(
-            f"{distro.name}'s archive keys are not installed",
-            f"run: buildkit doctor --install --root clean --target {recipe.target.name}",
+            f"{distro.name}'s archive keys are not installed", keys_hint(recipe.target)
         )
-    shutil.copyfile(distro.keyring, folder / Path(distro.keyring).name)
     for name, content in recipe.keys:
         (folder / name).write_bytes(content)
     # apt reads them as another user.

@@ -51,6 +51,9 @@ def list_remainder(context: Context, tested: Collection[str]) -> None:
         rules, controls = survey.debian.source, survey.debian.in_force.values()
         for what, number in _of_rules(rules, tested):
             leave_out(what, Place(rules.path, number))
+        if not survey.debian.fails_on_unshipped:
+            message = "leaving out installed files that no deb lists; `package` names each of them"
+            leave_out(message, rules.find("list-missing", r"^\s+dh\s"))
         for control in controls:
             for what, number in _of_control(control):
                 leave_out(what, Place(control.path, number))

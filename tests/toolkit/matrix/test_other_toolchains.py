@@ -8,6 +8,9 @@ import pytest
 from harness import ARCH, REPOSITORY, RPM, Project, run
 
 from buildkit.facts.arches import ARCHES
+from buildkit.facts.distros import DISTROS
+from buildkit.model.conditions import Target
+from buildkit.roots import apt, archives
 from buildkit.roots.bubblewrap import static_qemu
 
 OLDEST_MESON = "0.60.3"  # that of Tizen 7.0
@@ -62,3 +65,30 @@ def test_a_plain_qemu_serves_only_if_it_is_static(tmp_path, monkeypatch):
     qemu.unlink()
     qemu.symlink_to(static)
     assert static_qemu(arch) == str(qemu)
+
+
+@pytest.mark.skipif(ARCH.name != "x86_64", reason="an ARM host needs no x86 mirror")
+def test_ubuntus_arm_packages_come_from_the_ports_mirror(tmp_path):
+    urls = {"mirror": f"file:{tmp_path}/ubuntu", "ports_mirror": f"file:{tmp_path}/ports"}
+    target = Target("ubuntu", "ubuntu", "24.04", (), **urls)
+    lines = archives.look_up(target, ARCHES["aarch64"]).lines
+    assert {tuple(line.split()[1:3]) for line in lines} == {
+        ("[arch=amd64]", urls["mirror"]),
+        ("[arch=arm64]", urls["ports_mirror"]),
+    }
+
+
+@pytest.mark.slow
+def test_without_a_package_of_ubuntus_keys_the_projects_own_serve(tiny, tmp_path):
+    if os.path.exists(DISTROS["ubuntu"].keyring) or apt.offers("ubuntu-keyring"):
+        pytest.skip("this machine can have Ubuntu's keys")
+    # An empty local folder, so that making the root gets past the keys and no further.
+    tiny.edit("buildkit.toml", "[targets.ubuntu]", f'[targets.ubuntu]\nmirror = "file:{tmp_path}"')
+    doctor, package = ((verb, "--root", "clean", "-t", "ubuntu") for verb in ("doctor", "package"))
+    for command in (doctor, package):
+        said = tiny.buildkit(*command, code=4).stderr
+        assert "targets.ubuntu.keyrings" in said and "--install" not in said
+    shutil.copy(DISTROS["debian"].keyring, tiny / "keys.gpg")
+    tiny.edit("buildkit.toml", "[targets.ubuntu]", '[targets.ubuntu]\nkeyrings = ["keys.gpg"]')
+    tiny.buildkit(*doctor)
+    assert "root could not be made" in tiny.buildkit(*package, code=1).stderr
