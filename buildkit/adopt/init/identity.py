@@ -3,6 +3,7 @@
 import os
 import re
 import shutil
+import textwrap
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -11,6 +12,8 @@ from buildkit.adopt.drafting import NO_ADDRESS, NO_LICENSE, NO_VERSION, package_
 from buildkit.adopt.init.survey import Survey
 from buildkit.model.versions import as_package_version
 from buildkit.system import process
+
+_WIDTH = 78  # both linters want lines of under 80 characters
 
 
 class Value(NamedTuple):
@@ -24,6 +27,7 @@ class Identity(NamedTuple):
     name: Value
     version: Value
     summary: Value
+    description: Value
     license: Value
     maintainer: Value
     homepage: Value
@@ -36,7 +40,7 @@ def identity(folder: Path, survey: Survey) -> Identity:
     return Identity(
         Value(name),
         _version(declared.version, build_file),
-        _summary([declared.description, *_pc_fields(survey, "Description")], name),
+        *_summary([declared.description, *_pc_fields(survey, "Description")], name),
         _license(declared.licenses, build_file),
         _maintainer(folder, name),
         Value(next((url for url in urls if re.fullmatch(r"https?://\S+", url)), "")),
@@ -49,16 +53,23 @@ def _version(written: str, build_file: str) -> Value:
     return Value(NO_VERSION, f"{build_file} gives no version")
 
 
-def _summary(descriptions: Sequence[str], name: str) -> Value:
+def _summary(descriptions: Sequence[str], name: str) -> tuple[Value, Value]:
+    """With the description, where the project's words do not fit into one line."""
     # Left to itself, meson describes a library as "<project>: <library>".
     if said := [text for text in descriptions if " " in text and ": " not in text]:
         summary = re.sub(r"^(?i:an?|the) ", "", said[0]).rstrip(".")  # as Debian words it
-        return Value(summary[:1].upper() + summary[1:])
-    return Value(f"Packages of {name}", "nothing in the project describes it")
+        summary = summary[:1].upper() + summary[1:]
+        if len(summary) <= _WIDTH:
+            return Value(summary), Value("")
+        short = textwrap.shorten(re.split(r"[,;.] | \(| - ", summary)[0], _WIDTH, placeholder="")
+        whole = textwrap.fill(f"{summary}.", _WIDTH)
+        return Value(short or name, "the project's own is too long, and was cut"), Value(whole)
+    return Value(f"Packages of {name}", "nothing in the project describes it"), Value("")
 
 
 def _pc_fields(survey: Survey, name: str) -> list[str]:
-    texts = survey.pc_files().values()
+    # The main module has the shortest name.
+    texts = (text for _, text in sorted(survey.pc_files().items(), key=lambda one: len(one[0])))
     found = (re.search(rf"^{name}: *([^$\n]*\S) *$", text, re.MULTILINE) for text in texts)
     return [" ".join(field[1].split()) for field in found if field]
 

@@ -17,6 +17,7 @@ _ALWAYS_THERE = re.compile(
     r"(bash|binutils|coreutils|cpp|dash|diffutils|findutils|g\+\+|gcc|grep|gzip|libc6?|libgcc"
     r"|libstdc\+\+|make|meson|ninja|perl|pkg-config|pkgconf|sed|tar)(-.*)?|python3[\d.]*(-minimal)?"
 )
+_PYTHON = re.compile(r"python-?(3[\d.]*)?(-embed)?")
 
 
 class Entry(NamedTuple):
@@ -54,6 +55,9 @@ class Requirements:
 
     def _entries(self, lookup: Lookup) -> Iterator[Entry]:
         name, files = lookup.name, lookup.files
+        if lookup.kind == "module" and _PYTHON.fullmatch(name):
+            yield Entry("python3-dev", "python3-devel")  # each distro has its own version
+            return
         if lookup.kind == "module" and (pc := self._pc_file(name) or self._pc_file(name.lower())):
             yield self._by_pc_file(pc, lookup.minimum)
             return
