@@ -19,6 +19,9 @@
 %global profile_suffix ~ci
 %endif
 
+# Links in the main packages would make two packages with the same binary conflict.
+%global _build_id_links alldebug
+
 Name:           nncore
 Version:        0.1.0
 # A build outside the distro defines host_suffix, so that its packages sort below the real ones.
@@ -89,6 +92,12 @@ ninja -C obj-rpm -v %{?_smp_mflags}
 
 %install
 DESTDIR=%{buildroot} meson install -C obj-rpm --no-rebuild
+
+# Define record_install to compare the packages with it.
+%{?record_install:tar -C %{buildroot} -cf obj-rpm/installed.tar .}
+# rpm's own steps follow in this script. They must leave modes and prebuilt files alone.
+packaging/install-helper set_aside obj-rpm %{buildroot}
+trap "cd $PWD && packaging/install-helper put_back obj-rpm" EXIT
 
 %check
 # Define meson_test_args to add arguments, such as a longer timeout under an emulator.

@@ -118,6 +118,11 @@ class BuildSystem(ABC):
     def descriptions(self, build: Path) -> Sequence[Path]:
         """The files that hold every command and path of the build, its tests and its install."""
 
+    def owners(self, build: Path) -> Mapping[str, str]:
+        """The `user:group` that the install asks for, by path. A path with a slash at its end
+        stands for the files below it."""
+        return {}
+
     # Tests
 
     @abstractmethod

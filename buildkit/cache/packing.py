@@ -53,9 +53,15 @@ def hash_install(destdir: Path, split: Mapping[str, list[str]]) -> Installed:
     elves = {path: elf for path in sorted(paths) if (elf := read_elf(Path(f"{destdir}{path}")))}
     homes = sorted((name, p) for name, files in split.items() for p in files if ".so" in p)
     unowned = {*paths}.difference(*split.values())
+    packages = {name: together(files) for name, files in split.items()}
+    # Only one debug package can describe a binary that two packages have.
+    ids = [
+        id for files in split.values() for id in {elves[p].build_id for p in files if p in elves}
+    ]
+    entangled = packages if len({*ids}) < len(ids) else {}
     return Installed(
-        {name: together(files) for name, files in split.items()},
-        digest(repr((together(unowned), homes))),
+        packages,
+        digest(repr((together(unowned), homes, entangled))),
         digest(repr([(path, elf.linkage) for path, elf in elves.items()])),
     )
 

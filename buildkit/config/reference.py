@@ -34,6 +34,7 @@ _TABLES: dict[str, type[schema.Table]] = {
     "setting": schema.Setting,
     "names": schema.Names,
     "scripts": schema.Scripts,
+    "user": schema.User,
 }
 _INTRODUCTION = """# buildkit.toml
 

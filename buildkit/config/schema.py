@@ -7,7 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 from buildkit.config import values as v
 from buildkit.errors import nearest
 from buildkit.facts.distros import DistroName, Format
-from buildkit.model.project import OptionType, Role
+from buildkit.model.project import MultiArch, OptionType, Role
 
 
 def key(description: str, default: Any = ..., **extra: Any) -> Any:
@@ -126,6 +126,11 @@ class Project(Table):
     pass_env: list[v.VariableGlob] = key(
         "Variables that reach builds and tests, beyond compilers and flags. `*` is a wildcard.", []
     )
+    cpu: dict[v.Key, v.Cpu] = key(
+        'What the packages need beyond an architecture\'s baseline: `{ x86_64 = "x86-64-v3" }`. '
+        "It adds no flag.",
+        {},
+    )
     debug_packages: bool = key("Whether to make dbgsym and debuginfo packages.", True)
     not_installed: FileList = key("Files that meson installs and no package ships.", [])
     templates: v.ProjectPath = key("A folder of templates that extend the built-in ones.", "")
@@ -219,6 +224,14 @@ class Scripts(Table):
     post_remove: v.Text = key("After the files are removed.", "")
 
 
+class User(Table):
+    """A system user, with a group of the same name. A string is short for `name`."""
+
+    name: v.Account = key("Its name.")
+    home: v.Phrase = key("Its home, which is not made.", "/nonexistent")
+    groups: list[v.Account] = key("More groups that it joins, such as `video`.", [])
+
+
 def _both_names(name: Any) -> Any:
     return name if isinstance(name, dict) else {"deb": name, "rpm": name}
 
@@ -240,15 +253,43 @@ class Package(Conditional):
     extra_files: FileList = key("Adds to the role's files.", [])
     exclude: FileList = key("Taken out of what the files match.", [])
     conffiles: list[v.Phrase] = key("Config files outside `/etc`; those inside need no entry.", [])
+    modes: dict[v.Phrase, v.Mode] = key(
+        'Modes that the build does not set: `{ "{bindir}/x" = "4755" }`. Paths may be globs.', {}
+    )
+    owners: dict[v.Phrase, v.Owner] = key(
+        'Owners other than root: `{ "{sysconfdir}/x.conf" = "root:adm" }`. Paths may be globs; '
+        "a folder means itself alone.",
+        {},
+    )
+    users: list[Annotated[User, table_or("name", User, str)]] = key(
+        "System users, made before the files are unpacked. A sysusers.d file needs no entry.", []
+    )
+    groups: list[v.Account] = key("System groups, likewise.", [])
     links: dict[v.Phrase, v.Phrase] = key("Symbolic links to add: `link = target`.", {})
     units: list[v.PlainPath] = key("systemd units in the project, to install and enable.", [])
     scripts: Scripts | None = key("Install and removal scripts.", None)
     depends: Dependencies = key("Added to the role's and the computed library dependencies.", [])
+    pre_depends: Dependencies = key("Installed before this package's scripts run.", [])
     standalone: bool = key("Drops the role's dependency on its sibling.", False)
     recommends: Dependencies = key("Installed by default, but not required.", [])
     provides: Dependencies = key("Other names for this package; only `=` may give a version.", [])
     conflicts: Dependencies = key("Cannot be installed beside this package.", [])
-    replaces: Dependencies = key("Older packages that this one takes over from.", [])
+    replaces: Dependencies = key(
+        "Older packages that this one takes over from. rpm erases them, unless they are siblings.",
+        [],
+    )
+    takes_files_from: Dependencies = key(
+        "Packages that live on, with the versions that held a file of this one: `other < 2.0`.", []
+    )
+    removed_conffiles: list[v.Phrase] = key("Config files that earlier versions shipped.", [])
+    moved_conffiles: dict[v.Phrase, v.Phrase] = key("`old = new`; a user's edits move along.", {})
+    former_folders: dict[v.Phrase, v.Phrase] = key(
+        "Folders of earlier versions that are links now: `path = target`.", {}
+    )
+    former_links: dict[v.Phrase, v.Phrase] = key(
+        "Links of earlier versions that are folders now: `path = old target`.", {}
+    )
+    multi_arch: MultiArch | None = key("Default: from the role and the files.", None)
 
 
 class Source(Conditional):

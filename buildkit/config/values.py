@@ -125,5 +125,10 @@ Maintainer = Annotated[
     Phrase, matching(r"[^<>]*[^<>\s] <[^<>\s@]+@[^<>\s@]+>", "of the form Name <user@host>")
 ]
 Url = Annotated[Line, matching(r"[a-z+]+://?\S+", "a URL")]
+_ACCOUNT = r"[a-z_][a-z0-9_-]{0,31}"
+Account = Annotated[str, matching(_ACCOUNT, "the name of a user or group")]
+Owner = Annotated[str, matching(f"{_ACCOUNT}:{_ACCOUNT}", "of the form user:group, by names")]
+Mode = Annotated[str, matching(r"[0-7]{3,4}", 'an octal mode such as "0640"')]
+Cpu = Annotated[str, matching(r"[a-z][a-z0-9.+-]*", "a value of -march, such as x86-64-v3")]
 Flag = Annotated[str, matching(r"-[\w=,.+:/@-]+", "one compiler flag without spaces or quotes")]
 Value = Annotated[Any, shorthand(_option_value, bool | int | str | list[str])]

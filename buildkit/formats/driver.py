@@ -94,6 +94,7 @@ class Driver(ABC):
     def __init__(self, area: BuildArea) -> None:
         self.area = area
         self.build = area.tree / build_folder(area.variant.target)
+        self.places: dict[str, str] = {}  # where those of `paths_to_split` lie that it renamed
 
     @property
     @abstractmethod
@@ -116,6 +117,18 @@ class Driver(ABC):
     @abstractmethod
     def destdir(self) -> Path:
         """Where `run` has installed, if it got so far."""
+
+    @abstractmethod
+    def move_python(self, env: Environment) -> bool:
+        """Puts the modules in the area's `destdir` where the rendered files will have them."""
+
+    @abstractmethod
+    def decides_contents(self, path: str) -> bool:
+        """Whether a file of the project, or a template, has a say in what the packages hold."""
+
+    def distro_flags(self) -> Sequence[str]:
+        """The distro's own compiler flags, where they may raise the CPU's baseline."""
+        return ()
 
     def paths_to_split(self, destdir: Path) -> list[str]:
         """What the packages' rules are matched against, as `list_tree` gives it."""

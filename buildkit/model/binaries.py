@@ -1,10 +1,26 @@
 """Finished packages of either format, whoever made them."""
 
+import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from buildkit.model.manifest import DEBUG_SUFFIXES
+
+ROOT = "root:root"
+_ADDED_BY_TOOLS = re.compile(
+    r"/usr/share/doc/[^/]+/(copyright|(changelog|NEWS|README)\.Debian[\w.]*|changelog\.gz)"
+    r"|/usr/share/(licenses|lintian)/.*|/usr/lib/\.build-id/.*|.*/__pycache__/.*"
+)
+
+
+def is_added_by_tools(path: str) -> bool:
+    return bool(_ADDED_BY_TOOLS.fullmatch(path))
+
+
+def is_library(path: str) -> bool:
+    """Debian takes the x bit from these, and rpm distros need it."""
+    return bool(re.search(r"\.so(\.\d[^/]*)?$", path))
 
 
 class BinaryPackage(NamedTuple):
@@ -22,12 +38,18 @@ class BinaryPackage(NamedTuple):
 
 
 class Member(NamedTuple):
-    """A file or link of a package."""
+    """A file, link or folder of a package."""
 
     package: BinaryPackage
     path: str  # where it is installed
     file: Path  # where it was unpacked
     is_config: bool
+    mode: int
+    owner: str  # user:group, once it is installed
+
+    @property
+    def is_folder(self) -> bool:
+        return self.file.is_dir() and not self.file.is_symlink()
 
     @property
     def place(self) -> str:

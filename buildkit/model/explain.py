@@ -64,7 +64,7 @@ def packages(project: Project, variant: Variant) -> Values:
         rules = holding(package.files, variant)
         values[f"{key}.files"] = [Value(str(p), rule.origin) for rule in rules for p in rule.value]
         for relation, items in package.relations.items():
-            values[f"{key}.{relation}"] = _dependencies(items, variant)
+            values[f"{key}.{relation.replace('_', '-')}"] = _dependencies(items, variant)
     return {name: value for name, value in values.items() if value}
 
 

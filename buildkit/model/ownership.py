@@ -32,10 +32,11 @@ class InstalledTree:
         return sorted(found)
 
     def files(self, paths: Iterable[str]) -> set[str]:
+        """An empty folder counts as one."""
         return {
             file
             for path in paths
-            for file in (self.files(self.children[path]) if path in self.children else [path])
+            for file in (self.files(self.children[path]) if self.children.get(path) else [path])
         }
 
     def under(self, globs: Iterable[InstallPath]) -> set[str]:
@@ -71,7 +72,7 @@ def owners_of(project: Project, variant: Variant, path: InstallPath) -> list[str
 def split_install(project: Project, variant: Variant, paths: Iterable[str]) -> dict[str, list[str]]:
     """Each package's name and files. A file has exactly one package, and each rule a match."""
     tree = InstalledTree(Layout.of(variant), paths)
-    owners: dict[str, list[str]] = {file: [] for file in tree.files([""])}
+    owners: dict[str, list[str]] = {file: [] for file in tree.files(tree.children[""])}
     problems: list[str] = []
     contents = {}
     for package in project.packages_for(variant):
@@ -81,6 +82,9 @@ def split_install(project: Project, variant: Variant, paths: Iterable[str]) -> d
         problems += [*_faulty_rules(tree, package, variant), *_wrong_soversion(package, files)]
         for file in files:
             owners[file].append(package.key)
+    for folder in _incidental_folders(tree, project, variant):
+        if not owners.get(folder):
+            owners.pop(folder, None)
     problems += _faulty_owners(tree, owners, tree.left_out(project, variant))
     if problems:
         hint = "adjust files, extra-files or exclude of a package, or project.not-installed"
@@ -88,6 +92,15 @@ def split_install(project: Project, variant: Variant, paths: Iterable[str]) -> d
             raise Failure(f"{problems[0]} (and {len(others)} more)", hint, "\n".join(problems[:30]))
         raise Failure(problems[0], hint)
     return contents
+
+
+def _incidental_folders(tree: InstalledTree, project: Project, variant: Variant) -> set[str]:
+    """Empty ones that need no package: the distro's, and those emptied or filled by the config."""
+    paths = [item.value for item in holding(project.not_installed, variant)]
+    paths += [path for package in project.packages_for(variant) for path in package.added_paths]
+    above = {found for path in paths for folder in path.parents for found in tree.matches(folder)}
+    empty = {folder for folder, children in tree.children.items() if not children}
+    return {one for one in empty if one in above or tree.layout.typed(one).is_system_folder}
 
 
 def _faulty_rules(tree: InstalledTree, package: Package, variant: Variant) -> Iterator[str]:

@@ -6,8 +6,16 @@ import re
 from fnmatch import fnmatchcase
 from typing import NamedTuple
 
-from buildkit.facts.folders import FOLDERS, SYSTEM_FOLDERS
+from buildkit.facts.folders import FOLDERS, RPM_PYTHON, SYSTEM_FOLDERS
 from buildkit.model.conditions import Target, Variant
+
+_PYTHON = re.compile(
+    r"/usr(?:/local)?/lib[^/]*(?:/[^/]*)?/python3[^/]*/(?:site|dist)-packages(?:/|$)"
+)
+_NO_LIBRARIES = re.compile(
+    r"\{(s?bin|include|man|info|doc|locale|sysconf|unit)dir\}.*|.*/(pkgconfig|cmake)/.*"
+    r"|\{libdir\}/[^/]*\.(so[^/]*|a)|\{prefix\}/lib/(sysusers|tmpfiles)\.d/.*"
+)
 
 
 class Layout(NamedTuple):
@@ -15,11 +23,12 @@ class Layout(NamedTuple):
 
     lib: str
     units: str
+    python: str = "lib/python3/dist-packages"
 
     @staticmethod
     def of(variant: Variant) -> Layout:
         if not variant.target.distro.multiarch:
-            return Layout(variant.arch.rpm_lib, "usr/lib")
+            return Layout(variant.arch.rpm_lib, "usr/lib", RPM_PYTHON)
         return Layout.debian(variant.target, variant.arch.multiarch)
 
     @staticmethod
@@ -28,10 +37,12 @@ class Layout(NamedTuple):
         return Layout(f"lib/{multiarch}", "usr/lib" if merged else "lib")
 
     def folder(self, name: str) -> str:
-        return FOLDERS[name].path.format(lib=self.lib, units=self.units)
+        return FOLDERS[name].path.format(lib=self.lib, units=self.units, python=self.python)
 
     def typed(self, path: str) -> InstallPath:
         """An absolute path, from the deepest typed folder that holds it."""
+        if found := _PYTHON.match(path):
+            return InstallPath("pythondir", path[found.end() :])
         holders = [name for name in FOLDERS if f"{path}/".startswith(f"{self.folder(name)}/")]
         folder = max(holders, key=lambda name: len(self.folder(name)))
         return InstallPath(folder, path[len(self.folder(folder)) + 1 :])
@@ -62,9 +73,20 @@ class InstallPath(NamedTuple):
         return "*" in self.rest or "?" in self.rest
 
     @property
+    def may_be_private_library(self) -> bool:
+        return not _NO_LIBRARIES.fullmatch(str(self))
+
+    @property
     def widened(self) -> InstallPath:
         """With `?` for each awkward character: the one escape that dh and every rpm agree on."""
         return InstallPath(self.folder, re.sub(r"[^\w.+@=~:/*?\x80-\U0010ffff-]", "?", self.rest))
+
+    @property
+    def as_packaged(self) -> InstallPath:
+        """Both formats compress manual and info pages."""
+        if self.folder in ("mandir", "infodir") and not self.rest.endswith("*"):
+            return InstallPath(self.folder, f"{self.rest}*")
+        return self
 
     @property
     def parents(self) -> list[InstallPath]:

@@ -13,11 +13,15 @@ from buildkit.model.versions import Version
 
 OptionValue = bool | int | str | tuple[str, ...]
 OptionType = Literal["boolean", "string", "integer", "combo", "array", "feature"]
-Role = Literal["runtime", "dev", "tools", "static", "plugin", "data", "doc", "meta"]
+Role = Literal["runtime", "dev", "tools", "static", "plugin", "data", "doc", "python", "meta"]
+MultiArch = Literal["same", "foreign", "allowed", "no"]
 FEATURE_STATES = ("enabled", "disabled", "auto")
 DEFAULT_BUILD_SYSTEM = "meson"
 TEST_RUNNER = "packaging/run-tests"
-RELATIONS = ("depends", "recommends", "provides", "conflicts", "replaces")
+RELATIONS = (
+    *("pre_depends", "depends", "recommends", "provides", "conflicts", "replaces"),
+    "takes_files_from",
+)
 
 
 def frozen(value: OptionValue | list[str]) -> OptionValue:
@@ -73,6 +77,25 @@ class Requirement(NamedTuple):
 Dependency = Mapping[Format, tuple[Requirement, ...]]
 
 
+class User(NamedTuple):
+    name: str
+    home: str
+    groups: tuple[str, ...]
+
+
+PathSettings = tuple[tuple[InstallPath, str], ...]  # the last one that matches wins
+PathPairs = tuple[tuple[InstallPath, InstallPath], ...]
+
+
+class Past(NamedTuple):
+    """What earlier versions had, and a package manager cannot put right by itself."""
+
+    removed_conffiles: tuple[InstallPath, ...]
+    moved_conffiles: PathPairs
+    folders: PathPairs  # each with what it points to now
+    links: PathPairs  # each with what it pointed to
+
+
 class Package(NamedTuple):
     key: str
     role: Role | None
@@ -87,9 +110,36 @@ class Package(NamedTuple):
     files: tuple[If[FileRule], ...]
     exclude: tuple[If[InstallPath], ...]
     conffiles: tuple[InstallPath, ...]
-    links: tuple[tuple[InstallPath, InstallPath], ...]  # the link, then what it points to
+    modes: PathSettings
+    owners: PathSettings
+    users: tuple[User, ...]
+    groups: tuple[str, ...]
+    past: Past
+    multi_arch: MultiArch | None
+    links: PathPairs  # the link, then what it points to
     unit_files: tuple[str, ...]  # project files that the packaging installs
     scripts: Mapping[str, str]
+
+    @property
+    def globs(self) -> list[InstallPath]:
+        return [glob for rule in self.files for glob in rule.value]
+
+    def below(self, folder: str) -> list[If[InstallPath]]:
+        """The rules that take files from this folder in /usr/lib."""
+        return [
+            If(glob, rule.when, rule.origin)
+            for rule in self.files
+            for glob in rule.value
+            if glob.folder in ("prefix", "root") and glob.rest.startswith(f"lib/{folder}/")
+        ]
+
+    @property
+    def has_python(self) -> bool:
+        return any(glob.folder == "pythondir" for glob in self.globs)
+
+    @property
+    def may_have_private_libraries(self) -> bool:
+        return not self.arch_independent and any(one.may_be_private_library for one in self.globs)
 
     @property
     def units(self) -> list[str]:
@@ -197,6 +247,8 @@ class Project(NamedTuple):
     version_file: str
     section: str
     debug_packages: bool
+    cpus: Mapping[str, str]  # by architecture
+    symbols_files: tuple[str, ...]  # those in debian/ that belong to a package
     templates: str
     extended: tuple[str, ...]  # the names of the templates in that folder
     unmanaged: tuple[str, ...]
@@ -244,11 +296,22 @@ class Project(NamedTuple):
         return [package for package in self.packages.values() if package.when.holds(variant)]
 
     @property
+    def has_python(self) -> bool:
+        left_out = any(item.value.folder == "pythondir" for item in self.not_installed)
+        return left_out or any(package.has_python for package in self.packages.values())
+
+    @property
     def named_files(self) -> list[str]:
         """The project's files that the config names, and that the rendered files need."""
         units = (file for package in self.packages.values() for file in package.unit_files)
         lists = (skip.value.pattern for skip in self.tests.skips if skip.value.kind == "list")
-        return [*self.unmanaged, *filter(None, [self.license_file]), *units, *lists]
+        return [
+            *self.unmanaged,
+            *self.symbols_files,
+            *filter(None, [self.license_file]),
+            *units,
+            *lists,
+        ]
 
     @property
     def unpacking_commands(self) -> list[If[str]]:

@@ -9,6 +9,7 @@ from buildkit.cache.outside import Outside, default_include_path
 from buildkit.model.ownership import split_install
 from buildkit.model.results import TestResult
 from buildkit.pipeline.checks import check_version
+from buildkit.pipeline.contents.check import check_packages, checked_install
 from buildkit.pipeline.diagnosis import build_failure, diagnose
 from buildkit.pipeline.root import require_build_dependencies
 from buildkit.pipeline.stages import Made, Packaging
@@ -34,14 +35,16 @@ def build_in_one_run(packaging: Packaging) -> Made:
     if not succeeded and (failure := build_failure(plan.system, area.shell)):
         raise failure
     # The formats' tools miss a file that two packages claim, and word the other faults poorly.
-    if (paths := driver.paths_to_split(driver.destdir())) or succeeded:
-        split_install(plan.project, plan.variant, paths)
+    paths = driver.paths_to_split(driver.destdir())
+    split = split_install(plan.project, plan.variant, paths) if paths or succeeded else {}
     if not succeeded:
         raise diagnose(plan.system, area.shell, "packaging failed")
     if tests is not None:
         require_executed(plan, driver.build, tests)
     check_version(plan, plan.system.version(driver.build))
     refuse_installed_pointers(packaging.sources, driver.destdir())
+    install = checked_install(plan, driver, driver.destdir(), split)
+    check_packages(plan, driver, packaging.sources, install)
     return Made(packaging.collect(), tests, outside)
 
 

@@ -19,6 +19,7 @@ from buildkit.model.manifest import Artifact
 from buildkit.model.ownership import split_install
 from buildkit.model.results import TestResult
 from buildkit.pipeline.checks import check_version
+from buildkit.pipeline.contents.check import check_packages, checked_install
 from buildkit.pipeline.diagnosis import diagnose
 from buildkit.pipeline.matrix import Run
 from buildkit.pipeline.plan import Plan
@@ -69,6 +70,7 @@ class Packaging(NamedTuple):
         for child in area.folder.iterdir():
             if child not in (self.kept, area.tree, area.home, area.programs):
                 remove(child)
+        area.folder.chmod(area.folder.stat().st_mode & 0o777)  # or all below would inherit setgid
         area.home.mkdir(exist_ok=True)
         (area.folder / ".git").mkdir()  # keeps the checkout's history out
         if area.cross_file:
@@ -144,10 +146,13 @@ def _install_and_pack(
         command = plan.system.install_command(area.root.path(driver.build))
         if not area.shell.run(command, driver.build, env):
             raise diagnose(plan.system, area.shell, "the install failed")
-    area.destdir.mkdir(exist_ok=True)
+        area.destdir.mkdir(exist_ok=True)
+        if plan.project.has_python and not driver.move_python(packaging.env):
+            raise diagnose(plan.system, area.shell, "the Python modules could not be moved")
     split = split_install(plan.project, plan.variant, driver.paths_to_split(area.destdir))
     installed = hash_install(area.destdir, split)
     refuse_installed_pointers(packaging.sources, area.destdir)
+    install = checked_install(plan, driver, area.destdir, split)
 
     hand_written = packaging.sources.entries.keys() - packaging.sources.texts.keys()
     reused = still_valid(last, installed, packaging.output, driver.packs_separately(hand_written))
@@ -159,6 +164,7 @@ def _install_and_pack(
         with observing(area.tree, tree.names()) as packed_from:
             if not driver.pack(packaging.env, reused):
                 raise diagnose(plan.system, area.shell, "packaging failed")
+        check_packages(plan, driver, packaging.sources, install, reused.unchanged)
         artifacts = packaging.collect()
         dependencies = {**(last.dependencies if last else {}), **driver.computed_dependencies()}
 

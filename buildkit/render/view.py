@@ -74,6 +74,19 @@ class View(ABC):
         """A role's defaults, of which the build need install only some."""
         return [glob for rule in package.files if len(rule.value) > 1 for glob in rule.value]
 
+    @property
+    def private_holders(self) -> list[Package]:
+        """The packages that may have libraries outside the loader's folders."""
+        globs = (str(glob) for package in self.packages for glob in package.globs)
+        if any(glob.startswith("{sysconfdir}/ld.so.conf.d/") for glob in globs):
+            return []  # the project adds its own to them
+        return [package for package in self.packages if package.may_have_private_libraries]
+
+    @property
+    def may_have_archives(self) -> bool:
+        globs = (glob for package in self.packages for glob in package.globs)
+        return any(glob.name.endswith(".a") or glob.may_be_private_library for glob in globs)
+
     def guard(self, body: str, when: When) -> str:
         """`body`, inside the conditionals of `when`."""
         if not body.strip():

@@ -9,6 +9,7 @@ from buildkit.errors import ConfigError
 from buildkit.facts.distros import FORMATS, Format
 from buildkit.model.conditions import ALWAYS, Bound, If, When
 from buildkit.model.project import Dependency, Requirement
+from buildkit.model.versions import Version
 from buildkit.resolve.conditions import Conditions, known, parse_range
 
 _REQUIREMENT = re.compile(r"\s*([^\s<>=(]+(?:\([^\s<>=()]*\))*)\s*(?:\(([<>=].*)\)|(.*))\s*")
@@ -16,6 +17,7 @@ _NAMES = {
     "deb": re.compile(r"[a-z0-9][a-z0-9+.-]+(:(any|native))?"),
     "rpm": re.compile(r"[\w/][\w+./:-]*(\([\w+./:-]*\))*", re.ASCII),
 }
+_NEEDS = ("pre-depends", "depends", "recommends")
 
 
 class Sibling(NamedTuple):
@@ -49,7 +51,7 @@ class Dependencies:
         if written.package or written.name.startswith("@"):
             if written.deb or written.rpm or written.version or (written.package and written.name):
                 raise ConfigError(key, "names a sibling, which takes no other name or version")
-            if relation not in ("depends", "recommends", "conflicts"):
+            if relation not in (*_NEEDS, "conflicts"):
                 raise ConfigError(key, f"names a sibling, which {relation} cannot hold")
             return self.on_sibling(written.package or written.name[1:], when, key)
         bounds = parse_range(written.version, f"{key}.version")
@@ -76,12 +78,21 @@ class Dependencies:
             hint = 'where the formats differ, write { deb = "...", rpm = "..." }'
             raise ConfigError(key, f"has {text.strip()!r}, which is no valid {format} name", hint)
         bounds = parse_range(found[2] or found[3] or "", key) or bounds
-        pinned = relation in ("depends", "recommends") and not bounds
-        return Requirement(found[1], bounds, self._keys.get((format, found[1]), "") * pinned)
+        if relation in _NEEDS and not bounds:
+            return Requirement(found[1], (), self._keys.get((format, found[1]), ""))
+        return Requirement(found[1], tuple(map(_spelt, bounds)))
+
+
+def _spelt(bound: Bound) -> Bound:
+    """As our own versions are, so that 1.3.0-rc1 is below 1.3.0. A revision has a digit first."""
+    parts = re.fullmatch(r"(\d+:)?(.*?)(-\d[^-]*)?", bound.version)
+    assert parts
+    epoch, written, revision = parts.groups("")
+    return bound._replace(version=f"{epoch}{Version(written).upstream}{revision}")
 
 
 def _check_relation(alternatives: tuple[Requirement, ...], relation: str, key: str) -> None:
-    if relation not in ("provides", "conflicts", "replaces"):
+    if relation not in ("provides", "conflicts", "replaces", "takes-files-from"):
         return
     bounds = alternatives[0].bounds
     if len(alternatives) > 1:
@@ -89,5 +100,7 @@ def _check_relation(alternatives: tuple[Requirement, ...], relation: str, key: s
     if len(bounds) > 1:
         hint = "dpkg would read the two as 'either'; keep the upper bound"
         raise ConfigError(key, "can have only one bound", hint)
+    if relation == "takes-files-from" and not bounds:
+        raise ConfigError(key, "needs a bound", "name the versions that had the file: other < 2.0")
     if relation == "provides" and bounds and bounds[0].operator != "=":
         raise ConfigError(key, "can give a version only with =")

@@ -2,16 +2,27 @@
 
 import re
 import textwrap
+from collections.abc import Iterable, Mapping
 
 from buildkit.config import schema
 from buildkit.errors import ConfigError, nearest
 from buildkit.facts.distros import Format
 from buildkit.model.conditions import ALWAYS, If
 from buildkit.model.paths import FileRule, InstallPath
-from buildkit.model.project import RELATIONS, Dependency, Package, Role
+from buildkit.model.project import (
+    RELATIONS,
+    Dependency,
+    Package,
+    Past,
+    PathPairs,
+    PathSettings,
+    Role,
+    User,
+)
 from buildkit.resolve.conditions import Conditions
 from buildkit.resolve.dependencies import Dependencies, Sibling
-from buildkit.resolve.paths import Paths
+from buildkit.resolve.needs import with_needs
+from buildkit.resolve.paths import COMMON_LAYOUT, Paths
 from buildkit.resolve.roles import ROLES, default_files, default_names
 from buildkit.system.inputs import Inputs
 
@@ -23,6 +34,13 @@ def paragraphs(text: str) -> str:
 
 def source_names(written: schema.Project) -> dict[Format, str]:
     return {"deb": written.name, "rpm": written.rpm_name or written.name}
+
+
+def symbols_files(packages: Iterable[Package], inputs: Inputs) -> tuple[str, ...]:
+    """One may be for a single architecture: libx1.symbols.armhf."""
+    names = {f"debian/{package.names.get('deb')}" for package in packages}
+    found = (*inputs.glob("debian/*.symbols"), *inputs.glob("debian/*.symbols.*"))
+    return tuple(path for path in found if path.rpartition(".symbols")[0] in names)
 
 
 class Packages:
@@ -98,18 +116,52 @@ class Packages:
             files=self._files(key),
             exclude=self.paths.rules(written.exclude, f"{place}.exclude"),
             conffiles=tuple(self.paths.literal(p, f"{place}.conffiles") for p in written.conffiles),
-            links=tuple(self._link(*pair, f"{place}.links") for pair in written.links.items()),
+            modes=self._by_glob(written.modes, f"{place}.modes"),
+            owners=self._by_glob(written.owners, f"{place}.owners"),
+            users=tuple(self._user(user, f"{place}.users") for user in written.users),
+            groups=tuple(written.groups),
+            past=self._past(written, place),
+            multi_arch=written.multi_arch,
+            links=self._links(written.links, f"{place}.links"),
             unit_files=tuple(written.units),
             scripts=_scripts(written.scripts),
         )
         self._check(package, place)
-        return package
+        return with_needs(package)
+
+    def _by_glob(self, table: Mapping[str, str], key: str) -> PathSettings:
+        found = {self.paths.glob(text, key): value for text, value in table.items()}
+        for path in found:
+            if path.is_system_folder and not (path.folder == "mandir" and "." in path.name):
+                raise ConfigError(key, f"has {path}, which belongs to the distro")
+        return tuple(found.items())
+
+    def _user(self, written: schema.User, key: str) -> User:
+        if (home := self.paths.literal(written.home, key)).folder in ("libdir", "unitdir"):
+            raise ConfigError(key, f"has the home {home}, whose name varies")
+        return User(written.name, home.on(COMMON_LAYOUT), tuple(written.groups))
+
+    def _past(self, written: schema.Package, place: str) -> Past:
+        def conffile(text: str, name: str) -> InstallPath:
+            if (path := self.paths.literal(text, f"{place}.{name}")).folder == "libdir":
+                raise ConfigError(f"{place}.{name}", "cannot be in {libdir}, whose name varies")
+            return path
+
+        return Past(
+            tuple(conffile(text, "removed-conffiles") for text in written.removed_conffiles),
+            tuple(
+                (conffile(old, "moved-conffiles"), conffile(new, "moved-conffiles"))
+                for old, new in written.moved_conffiles.items()
+            ),
+            self._links(written.former_folders, f"{place}.former-folders"),
+            self._links(written.former_links, f"{place}.former-links"),
+        )
 
     def _relation(self, key: str, relation: str) -> tuple[If[Dependency], ...]:
-        written, place = self.written[key], f"packages.{key}"
-        own = self.dependencies.of(getattr(written, relation), f"{place}.{relation}")
+        written, place = self.written[key], f"packages.{key}.{relation.replace('_', '-')}"
+        own = self.dependencies.of(getattr(written, relation), place)
         if any(r.sibling == key for item in own for names in item.value.values() for r in names):
-            raise ConfigError(f"{place}.{relation}", "names the package itself")
+            raise ConfigError(place, "names the package itself")
         if relation != "depends" or written.standalone:
             return own
         origin = f"role {self.roles[key]}"
@@ -140,6 +192,9 @@ class Packages:
                 rules.append(If((rule.value,), rule.when, rule.origin))
         return tuple(rules)
 
+    def _links(self, table: Mapping[str, str], key: str) -> PathPairs:
+        return tuple(self._link(link, to, key) for link, to in table.items())
+
     def _link(self, link: str, to: str, key: str) -> tuple[InstallPath, InstallPath]:
         path = self.paths.literal(link, key)
         if to[0] not in "{/":
@@ -163,6 +218,10 @@ class Packages:
         for unit in package.units:
             if not re.fullmatch(r"[\w@.:/-]+", unit, re.ASCII):
                 raise ConfigError(place, f"has {unit!r}, which is not the name of a systemd unit")
+        if package.arch_independent and package.multi_arch == "same":
+            raise ConfigError(
+                f"{place}.multi-arch", "cannot be same in an arch-independent package"
+            )
         if package.arch_independent:
             parts = [*package.files, *(i for items in package.relations.values() for i in items)]
             whens = [package.when, *(part.when for part in parts)]

@@ -29,7 +29,7 @@ class Paths:
                 raise ConfigError(f"macros.{name}", "has the name of a typed folder")
         for name, text in folders.items():
             key = f"folders.{name}"
-            if name in FOLDERS and name not in MOVABLE_FOLDERS:
+            if name in FOLDERS and name not in (*MOVABLE_FOLDERS, "pythondir"):
                 raise ConfigError(key, "cannot be moved")
             self.folders[name] = self.literal(text, key)
             if below := self.macro_paths.get(str(self.folders[name])):
@@ -64,6 +64,8 @@ class Paths:
     def literal(self, text: str, key: str) -> InstallPath:
         if (path := self.glob(text, key)).widened.is_glob:
             raise ConfigError(key, f"has {text!r}, but takes no wildcard, space or quote")
+        if path.folder == "pythondir" and not key.startswith(("folders.", "macros.")):
+            raise ConfigError(key, f"has {text!r}, whose place varies with the interpreter")
         return path
 
     def rules(self, written: list[schema.Files], key: str) -> tuple[If[InstallPath], ...]:

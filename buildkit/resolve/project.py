@@ -6,6 +6,7 @@ import re
 from buildkit.buildsystems import BUILD_SYSTEMS
 from buildkit.config import schema
 from buildkit.errors import ConfigError
+from buildkit.facts.arches import ARCH_BY_ANY_NAME
 from buildkit.model.conditions import ALWAYS, RELEASE, If, When
 from buildkit.model.project import (
     DEFAULT_BUILD_SYSTEM,
@@ -20,10 +21,11 @@ from buildkit.model.project import (
     Workflow,
 )
 from buildkit.model.versions import Version
-from buildkit.resolve.conditions import Conditions, parse_range, resolve_target
+from buildkit.resolve.conditions import Conditions, known, parse_range, resolve_target
 from buildkit.resolve.dependencies import Dependencies
+from buildkit.resolve.needs import with_python
 from buildkit.resolve.options import Settings, declared_options, resolve_settings
-from buildkit.resolve.packages import Packages, paragraphs, source_names
+from buildkit.resolve.packages import Packages, paragraphs, source_names, symbols_files
 from buildkit.resolve.paths import Paths
 from buildkit.resolve.tests import resolve_tests
 from buildkit.system.inputs import Inputs
@@ -52,6 +54,7 @@ def resolve(config: schema.Config, inputs: Inputs) -> Project:
     verify, release = config.verify or schema.Verify(), config.release or schema.Release()
     if verify.consumer and not inputs.exists(verify.consumer):
         raise ConfigError("verify.consumer", f"names {verify.consumer}, which does not exist")
+    packages = Packages(config, conditions, paths, inputs).resolve()
     return Project(
         name=written.name,
         source_names=source_names(written),
@@ -68,6 +71,13 @@ def resolve(config: schema.Config, inputs: Inputs) -> Project:
         version_file=written.version_file,
         section=written.section,
         debug_packages=written.debug_packages,
+        cpus={
+            ARCH_BY_ANY_NAME[
+                known(name, ARCH_BY_ANY_NAME, "project.cpu", "an architecture")
+            ].name: cpu
+            for name, cpu in written.cpu.items()
+        },
+        symbols_files=symbols_files(packages.values(), inputs),
         templates=written.templates,
         extended=_extended_templates(written.templates, inputs),
         unmanaged=(*written.unmanaged, *config.unmanaged),
@@ -86,9 +96,11 @@ def resolve(config: schema.Config, inputs: Inputs) -> Project:
             for name, one in config.features.items()
         },
         targets=targets,
-        build_deps=_build_deps(config, Dependencies(conditions, {})),
+        build_deps=with_python(
+            _build_deps(config, Dependencies(conditions, {})), packages.values()
+        ),
         dev_deps=tuple(written.dev_deps),
-        packages=Packages(config, conditions, paths, inputs).resolve(),
+        packages=packages,
         not_installed=paths.rules(written.not_installed, "project.not-installed"),
         extra_sources=_extra_sources(config, conditions, inputs),
         tests=resolve_tests(config.tests or schema.Tests(), conditions, inputs),

@@ -25,6 +25,8 @@ ROLES: dict[Role | None, RoleDefaults] = {
     "plugin": RoleDefaults("{name}-{key}", "{name}-{key}", "plugins", "libs", ("runtime",)),
     "data": RoleDefaults("{name}-data", "{name}-data", "data files", "misc", (), True),
     "doc": RoleDefaults("{name}-doc", "{name}-doc", "documentation", "doc", (), True),
+    "python": RoleDefaults("python3-{name}", "python3-{name}", "Python module", "python",
+                           ("runtime",)),
     "meta": RoleDefaults("{name}-{key}", "{name}-{key}", "metapackage", "metapackages"),
     None: RoleDefaults("{name}-{key}", "{name}-{key}", "{key} files"),
 }
@@ -44,7 +46,7 @@ def default_names(project: str, key: str, role: Role | None, soversion: str) -> 
 
 def debian_library_name(library: str, soversion: str) -> str:
     """Debian policy puts a hyphen between a name that ends in a digit and the soversion."""
-    return library + "-" * bool(soversion and library[-1].isdigit()) + soversion
+    return f"{library}-{soversion}" if soversion and library[-1].isdigit() else library + soversion
 
 
 def default_files(role: Role | None, versioned: bool, has_static: bool) -> list[list[str]]:
@@ -61,4 +63,5 @@ def default_files(role: Role | None, versioned: bool, has_static: bool) -> list[
         "static": [["{libdir}/lib*.a"]],
         "data": [["{datadir}/{name}"]],
         "doc": [["{docdir}/{name}"]],
+        "python": [["{pythondir}/*"]],
     }.get(role or "", [])

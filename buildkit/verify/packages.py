@@ -31,9 +31,16 @@ class PackageSet:
         return self.all[0].version
 
     def members(self, debug: bool = False) -> list[Member]:
+        """Files and links."""
+        return [m for m in self._unpacked() if m.package.is_debug == debug and not m.is_folder]
+
+    def folders(self) -> list[Member]:
+        return [m for m in self._unpacked() if m.is_folder and not m.package.is_debug]
+
+    def _unpacked(self) -> list[Member]:
         with self._lock:
             if self._members is None:
                 trees = (Path(tempfile.mkdtemp(dir=self._scratch)) for _ in self.all)
                 unpacked = (m for each in map(self._reader.unpack, self.all, trees) for m in each)
                 self._members = sorted(unpacked, key=lambda member: member.place)
-        return [member for member in self._members if member.package.is_debug == debug]
+        return self._members

@@ -116,6 +116,7 @@ def backup_folder(project_folder: Path) -> Path:
 def leftovers(workspace: Workspace) -> list[str]:
     """Packaging files that are neither ours nor declared; the distro's tools still read them."""
     known = {*workspace.committed, *workspace.project.unmanaged, CHANGELOG}
+    known |= {*workspace.project.symbols_files}
     known |= {source.value.path for source in workspace.project.extra_sources}
     patterns = ("debian/*", "debian/source/*", "packaging/*.spec", "packaging/*.manifest")
     files = (file for pattern in patterns for file in workspace.folder.glob(pattern))

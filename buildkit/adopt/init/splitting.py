@@ -16,7 +16,7 @@ _HOMES = {
     "dev": r"\{includedir\}.*|.*/(pkgconfig|cmake|aclocal|gir-1\.0|vapi|man[23])/.*"
     r"|\{libdir\}/.*\.(a|h|hpp)",
     "doc": r"\{(docdir|infodir)\}.*|\{datadir\}/(gtk-doc|devhelp)/.*",
-    "python": r".*/(dist|site)-packages/.*",
+    "python": r"\{pythondir\}/.*",
     "plugins": r"\{libdir\}/.*\.so",
     "tools": r"\{datadir\}/(bash-completion|zsh|fish|applications|icons|pixmaps|metainfo|dbus-1"
     r"|polkit-1)/.*",
@@ -123,8 +123,6 @@ class Split:
         part = part._replace(siblings=self._siblings(key), links=_zsh_links(self.files[key]))
         if key == "tools" and not self.runtimes:
             return part._replace(name=self.project)
-        if key == "python":
-            return part._replace(name=f"python3-{self.project}")
         if typelib := next((one for one in self.typelibs.values() if one.key == key), None):
             return part._replace(deb_name=typelib.deb_name, section="introspection")
         name = self._debian_name(key, part.soversion)
@@ -150,7 +148,7 @@ class Split:
         if key == "dev":
             needed = [home for home in dict.fromkeys(self.runtimes.values()) if home != "runtime"]
             needed += typelibs
-        elif key == "python" or key in typelibs:
+        elif key in typelibs:
             needed = ["runtime"]
         if key == next((one for one in ("runtime", "tools", "dev") if one in self.files), ""):
             needed.append("data")

@@ -9,6 +9,7 @@ from typing import Any
 
 from buildkit.buildsystems.base import BuildSystem, Setup, TestReport
 from buildkit.buildsystems.meson import options, results
+from buildkit.buildsystems.meson.owners import install_owners
 from buildkit.buildsystems.meson.version import stated_version, with_version
 from buildkit.errors import Failure
 from buildkit.facts.arches import Arch
@@ -154,6 +155,9 @@ endian = 'little'
     def descriptions(self, build: Path) -> Sequence[Path]:
         topics = (build / f"meson-info/intro-{topic}.json" for topic in ("tests", "installed"))
         return [build / "build.ninja", *topics]
+
+    def owners(self, build: Path) -> Mapping[str, str]:
+        return install_owners(build)
 
     def test_command(self, project: Project, build: str) -> list[str]:
         tests = project.tests

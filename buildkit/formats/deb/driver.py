@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 
 from buildkit.facts import variables
-from buildkit.formats.deb.view import build_profile
+from buildkit.formats.deb.view import HELPER, build_profile
 from buildkit.formats.driver import Driver, LastPacking
 from buildkit.model.conditions import RELEASE
 from buildkit.model.project import Project
@@ -27,7 +27,10 @@ _TESTS_LAST = 'remove_command("dh_auto_test"); insert_after("dh_builddeb", "dh_a
 # The pipeline has installed, and has checked that every file has its package.
 _DONE_BEFORE_PACKING = ("dh_prep", "dh_auto_install", "dh_missing")
 # These name no file that debhelper would then fetch.
-_SELF_CONTAINED = re.compile(r"debian/(changelog|copyright|watch|(patches|source|upstream)/.*)")
+_SELF_CONTAINED = re.compile(
+    r"debian/(changelog|copyright|watch|(patches|source|upstream)/.*|.*\.symbols(\.[\w-]+)?)"
+)
+_HOLDS_NO_FILES = re.compile(rf"{_SELF_CONTAINED.pattern}|debian/(control|copyright|script)(\.j2)?")
 
 
 def leftovers(project: Project) -> str:
@@ -50,6 +53,13 @@ class DpkgBuildpackage(Driver):
 
     def destdir(self) -> Path:
         return self.area.tree / "debian/tmp"
+
+    def move_python(self, env: Environment) -> bool:
+        area = self.area
+        return area.shell.run([HELPER, "move_python", area.root.path(area.destdir)], area.tree, env)
+
+    def decides_contents(self, path: str) -> bool:
+        return path.startswith("debian/") and not _HOLDS_NO_FILES.fullmatch(path)
 
     def configure(self, env: Environment) -> bool:
         succeeded = self._patch(env) and self._call("build", env, _without(["dh_auto_test"]))

@@ -2,10 +2,11 @@
 
 import posixpath
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 
 from buildkit.facts.arches import ARCHES
+from buildkit.formats.deb import scripts
 from buildkit.model.conditions import ALWAYS, RELEASE, If, Target, When
 from buildkit.model.paths import InstallPath, Layout
 from buildkit.model.project import Dependency, Package, Project, Requirement
@@ -14,11 +15,20 @@ from buildkit.render.changelog import Entry
 from buildkit.render.view import View
 from buildkit.roots.apt import clauses, debhelper_compat, tool_dependencies
 
-_SCRIPTS = {
-    "pre-install": ("preinst", '[ "$1" = install ] || [ "$1" = upgrade ]'),
-    "post-install": ("postinst", '[ "$1" = configure ]'),
-    "pre-remove": ("prerm", '[ "$1" = remove ]'),
-    "post-remove": ("postrm", '[ "$1" = remove ]'),
+HELPER = "debian/install-helper"
+# Where a package can have files and still be of use to every architecture.
+_NEUTRAL_FOLDERS = {
+    "bindir",
+    "sbindir",
+    "libexecdir",
+    "datadir",
+    "mandir",
+    "infodir",
+    "docdir",
+    "localedir",
+    "sysconfdir",
+    "localstatedir",
+    "unitdir",
 }
 
 
@@ -47,10 +57,11 @@ class DebianView(View):
         # debhelper substitutes variables in its config files from compat 13 on.
         multiarch = "${DEB_HOST_MULTIARCH}" if self.compat >= 13 else "*-linux-gnu*"
         self._config_layout = Layout.debian(target, multiarch)
+        self._shell_layout = Layout.debian(target, "*-linux-gnu*")
         self._rules_layout = Layout.debian(target, "$(DEB_HOST_MULTIARCH)")
 
     def files(self) -> Iterator[tuple[str, str, dict[str, object]]]:
-        for name in ("control", "rules", "copyright", "source/format"):
+        for name in ("control", "rules", "install-helper", "copyright", "source/format"):
             yield f"debian/{name}", f"debian/{posixpath.basename(name)}.j2", {}
         lists = {
             "not-installed": [self.glob(p.value) for p in self.here(self.project.not_installed)]
@@ -69,9 +80,12 @@ class DebianView(View):
             bare = all(glob.endswith(".so") for glob in package.libraries) and not package.soversion
             if package.libraries and bare:
                 lists[f"{name}.triggers"] = ["activate-noawait ldconfig"]
-            for key, text in package.scripts.items():
-                script, test = _SCRIPTS[key]
-                yield f"debian/{name}.{script}", "debian/script.j2", {"text": text, "test": test}
+            for script, steps in scripts.steps(package, name, self._shell_layout).items():
+                key, test = scripts.SCRIPTS[script]
+                if (text := package.scripts.get(key, "")) or steps:
+                    values = {"steps": steps, "text": text, "test": test}
+                    yield f"debian/{name}.{script}", "debian/script.j2", values
+            lists[f"{name}.maintscript"] = scripts.maintscript(package, self._config_layout)
             outside_etc = [path for path in package.conffiles if path.folder != "sysconfdir"]
             if lines := [path.on(self._config_layout) for path in outside_etc]:
                 yield f"debian/{name}.conffiles", "debian/conffiles.j2", {"lines": lines}
@@ -100,10 +114,30 @@ class DebianView(View):
         cases = package.when.cases
         return len({c.arches for c in cases}) > 1 and len({*map(self.restriction, cases)}) > 1
 
-    def is_multiarch_same(self, package: Package) -> bool:
-        paths = [path for rule in package.files for path in rule.value]
-        paths += [link for link, _ in package.links]
-        return bool(paths) and all(path.folder == "libdir" for path in paths)
+    def multi_arch(self, package: Package) -> str:
+        if package.multi_arch:
+            return "" if package.multi_arch == "no" else package.multi_arch
+        folders = {path.folder for path in [*package.globs, *package.added_paths]}
+        if folders == {"libdir"} or self.may_share_generated_files(package):
+            return "same"
+        if package.role in ("data", "doc") and package.arch_independent:
+            # It must not pass another package's libraries on to the wrong architecture.
+            needs = [*package.relations["pre_depends"], *package.relations["depends"]]
+            choices = [one for item in needs for one in item.value.get("deb", ())]
+            siblings = self.project.packages
+            is_neutral = all(c.sibling and siblings[c.sibling].arch_independent for c in choices)
+            return "foreign" if is_neutral and not package.has_python else ""
+        return "foreign" if package.role == "tools" and folders <= _NEUTRAL_FOLDERS else ""
+
+    def may_share_generated_files(self, package: Package) -> bool:
+        """Then only the build shows whether `Multi-Arch: same` is true."""
+        folders = {path.folder for path in [*package.globs, *package.added_paths]}
+        return (
+            package.role in ("dev", "static")
+            and not (package.multi_arch or package.arch_independent)
+            and folders != {"libdir"}
+            and folders <= {"libdir", "includedir", "datadir", "mandir", "docdir"}
+        )
 
     def restriction(self, when: When) -> str:
         """A build-profile formula: one of the bracketed groups must hold."""
@@ -130,10 +164,15 @@ class DebianView(View):
 
     def relations(self, package: Package) -> dict[str, list[str]]:
         fields = {
-            relation.capitalize(): self._relation(items, package)
+            relation.replace("_", "-").title(): self._relation(items, package)
             for relation, items in package.relations.items()
         }
         computed = [] if package.arch_independent else ["${shlibs:Depends}"]
+        if self.private_holders and computed:
+            computed.append("${shlibs:Siblings}")
+        if package.has_python:
+            computed.append("${python3:Depends}")
+        fields["Replaces"] += fields.pop("Takes-Files-From")
         fields["Depends"] += ["${misc:Depends}", *computed]
         # Replaces alone only lets files move; the old package must also give way.
         fields["Breaks"] = [clause for clause in fields["Replaces"] if "(" in clause]
@@ -215,6 +254,32 @@ class DebianView(View):
     def folder_arguments(self) -> list[str]:
         moved = self.project.moved_folders
         return [f"--{name}={path.on(self._rules_layout)}" for name, path in moved.items()]
+
+    def names(self, test: Callable[[Package], bool]) -> str:
+        return " ".join(self.name(package) for package in self.packages if test(package))
+
+    @property
+    def mode_commands(self) -> list[If[str]]:
+        """A package that dh leaves alone has no folder, and a page may have been compressed."""
+        return [
+            If(
+                f"test ! -d debian/{self.name(package)} || chmod {mode.zfill(5)} "
+                f"debian/{self.name(package)}{path.as_packaged.widened.on(self._rules_layout)}",
+                package.when,
+            )
+            for package in self.packages
+            for path, mode in package.modes
+        ]
+
+    @property
+    def control_commands(self) -> list[str]:
+        """What follows dh_gencontrol."""
+        names = self.names(self.may_share_generated_files)
+        return [f"{HELPER} check_multiarch {self.build_folder} {names}"] if names else []
+
+    @property
+    def python_packages(self) -> str:
+        return self.names(lambda package: package.has_python)
 
     @property
     def install_commands(self) -> list[If[str]]:

@@ -1,14 +1,18 @@
 """Drives rpmbuild on a Debian or Ubuntu system, which lacks much that an rpm distro sets up."""
 
 import re
+import time
 from collections.abc import Sequence
 from pathlib import Path
 
 from buildkit.formats.driver import Driver, LastPacking
-from buildkit.formats.rpm.view import bcond, spec_path
+from buildkit.formats.rpm.reader import query
+from buildkit.formats.rpm.view import HELPER, INSTALL_RECORD, bcond, python_base, spec_path
+from buildkit.model.manifest import DEBUG_SUFFIXES
 from buildkit.model.ownership import InstalledTree
 from buildkit.model.paths import Layout
 from buildkit.model.versions import HOST_SUFFIX
+from buildkit.roots.host import distro_tool
 from buildkit.roots.shell import Environment
 from buildkit.system.files import list_tree
 
@@ -24,19 +28,59 @@ REPRODUCIBLE = {
 }
 
 
+def _is_empty_debug(file: Path, name: str) -> bool:
+    if not name.endswith(DEBUG_SUFFIXES):
+        return False
+    return not any(line.startswith("-") for line in query(file, "[%{FILEMODES:perms}\n]"))
+
+
 class Rpmbuild(Driver):
     @property
     def is_as_rendered(self) -> bool:
         return self._renders(spec_path(self.area.project), "rpm/spec.j2")
 
     def commands(self) -> Sequence[Sequence[str]]:
-        return [self._command("-bb") if self.area.runs_tests else self._command("-bb", "--nocheck")]
+        options = ["-bb"] if self.area.runs_tests else ["-bb", "--nocheck"]
+        return [self._command(*options, "--define=record_install 1")]
 
     def run(self, env: Environment) -> bool:
         area, env = self.area, self._environment(env)
-        return all(area.shell.run(one, area.tree, env, self._stage_of) for one in self.commands())
+        started = time.time()
+        succeeded = all(area.shell.run(c, area.tree, env, self._stage_of) for c in self.commands())
+        self._find_build(succeeded, started)
+        if (record := self.build / INSTALL_RECORD).exists():
+            area.destdir.mkdir()
+            distro_tool(
+                ["tar", "--extract", "--same-permissions", "--file", record], cwd=area.destdir
+            )
+            record.unlink()
+        elif succeeded:
+            area.shell.journal.notes.append(
+                "the rpms are not compared with the install: the spec lacks the rendered "
+                "line with record_install"
+            )
+        return succeeded
+
+    def _find_build(self, succeeded: bool, started: float) -> None:
+        """It is in the tree."""
+
+    def move_python(self, env: Environment) -> bool:
+        area, layout = self.area, Layout.of(self.area.variant)
+        destdir, libdir = area.root.path(area.destdir), python_base(area.project).on(layout)
+        return area.shell.run([HELPER, "move_python", destdir, libdir], area.tree, env)
+
+    def decides_contents(self, path: str) -> bool:
+        return path in (
+            spec_path(self.area.project),
+            HELPER,
+            "rpm/spec.j2",
+            "rpm/install-helper.j2",
+        )
 
     def destdir(self) -> Path:
+        """The record of the install, from before rpm changed the build root."""
+        if self.area.destdir.exists():
+            return self.area.destdir
         top = self.area.folder / "rpm"
         places = [*top.glob("BUILDROOT/*"), *top.glob("BUILD/*/BUILDROOT")]  # 4.20 has moved it
         return next(iter(places), top / "BUILDROOT")
@@ -53,7 +97,9 @@ class Rpmbuild(Driver):
             return area.shell.run(command, area.tree, self._environment(env))
 
     def packages(self) -> dict[Path, str]:
-        return {file: file.name.rsplit("-", 2)[0] for file in self._files()}
+        """Without debug packages that found no binary to describe."""
+        names = {file: file.name.rsplit("-", 2)[0] for file in self._files()}
+        return {file: name for file, name in names.items() if not _is_empty_debug(file, name)}
 
     def _files(self) -> list[Path]:
         return list(self.area.folder.glob("rpm/RPMS/*/*.rpm"))
@@ -69,7 +115,7 @@ class Rpmbuild(Driver):
         license = Path(project.license_file or "copyright").name
         for name in (package.names["rpm"] for package in packages):
             folders = (name, f"{name}-{self.area.version.upstream}")
-            added |= {f"/usr/share/licenses/{folder}/{license}" for folder in folders}
+            added |= {f"/usr/share/licenses/{f}/{end}" for f in folders for end in (license, "")}
         others = added | InstalledTree(layout, paths).left_out(project, variant)
         return [path for path in paths if path not in others and not _ADDED_BY_RPM.match(path)]
 
@@ -89,6 +135,8 @@ class Rpmbuild(Driver):
         sources = f"{area.root.path(area.tree)}=/usr/src/debug/{name}-{release}"
         for name in ("CFLAGS", "CXXFLAGS"):
             env[name] = f"{_CFLAGS} -ffile-prefix-map={sources} {env.get(name, '')}".strip()
+        if area.cross_file and area.project.has_python:
+            env["_PYTHON_SYSCONFIGDATA_NAME"] = f"_sysconfigdata__{area.variant.arch.multiarch}"
         return env
 
     def _choices(self) -> dict[str, str]:

@@ -1,7 +1,6 @@
 """Drives gbs, which runs rpmbuild in a root of its own."""
 
 import re
-import time
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -9,7 +8,7 @@ from buildkit.errors import Failure
 from buildkit.facts.distros import release_number
 from buildkit.formats.driver import BuildArea
 from buildkit.formats.rpm.driver import Rpmbuild
-from buildkit.formats.rpm.reader import extract
+from buildkit.formats.rpm.reader import extract, query
 from buildkit.model.manifest import DEBUG_SUFFIXES
 from buildkit.model.ownership import InstalledTree
 from buildkit.model.paths import Layout
@@ -28,7 +27,7 @@ class Gbs(Rpmbuild):
         self._defined: dict[str, str] = {}  # what the root's macros were in this run
 
     def commands(self) -> Sequence[Sequence[str]]:
-        macros = self._choices() | {"__spec_prep_post": self._after_prep()}
+        macros = self._choices() | {"__spec_prep_post": self._after_prep(), "record_install": "1"}
         if not self.area.runs_tests:
             macros["__spec_check_pre"] = "exit 0"
         return self._root.commands(macros, self.area.afresh)
@@ -46,9 +45,8 @@ class Gbs(Rpmbuild):
         )
         return f"echo {values} >%{{_builddir}}/{_MACROS} %{{?tizen_version_major:&& {fits}}}"
 
-    def run(self, env: Environment) -> bool:
-        project, started = self.area.project, time.time()
-        succeeded = super().run(env)
+    def _find_build(self, succeeded: bool, started: float) -> None:
+        project = self.area.project
         name = f"{project.source_names['rpm']}-{project.version.upstream}"
         sources, noted = self._root.top / "BUILD" / name, self._root.top / "BUILD" / _MACROS
         # gbs may fail before it clears away an earlier build, with its test results.
@@ -57,16 +55,25 @@ class Gbs(Rpmbuild):
             text = noted.read_text(errors="replace") if noted.exists() else ""
             self._defined = dict(re.findall(r"(\w+)=(\S+)", text))
             self._check_release()
+
+    def run(self, env: Environment) -> bool:
+        succeeded = super().run(env)
         missing = re.findall(r"nothing provides ([^\s,]+)", self.area.shell.journal.text())
         if missing and not succeeded:
             hint = "correct its rpm name in build-deps, or add a repository that has it"
             raise Failure(f"the build dependency {missing[0]} was not found by gbs", hint)
+        if self.destdir().exists():
+            return succeeded
         # rpm has removed its build root, after it saw each file of it in some package.
         self.destdir().mkdir()
         for file, name in self.packages().items() if succeeded else ():
             if not name.endswith(DEBUG_SUFFIXES):
                 extract(file, self.destdir())
         return succeeded
+
+    def distro_flags(self) -> Sequence[str]:
+        lines = (line for file in self._files()[:1] for line in query(file, "%{OPTFLAGS}"))
+        return [flag for line in lines for flag in line.split() if flag.startswith("-m")]
 
     def _check_release(self) -> None:
         target = self.area.variant.target
@@ -93,6 +100,7 @@ class Gbs(Rpmbuild):
             if name in self._defined
             for path in tree.under([layout.typed(f"{self._defined[name]}/{rest}")])
         }
+        self.places = {renamed: path for path, renamed in moved.items()}
         emptied = {path[: end + 1] for path in moved for end in range(len(path))}
         return self._to_split(
             [moved.get(path, path) for path in paths if path in moved or path not in emptied]

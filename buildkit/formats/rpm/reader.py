@@ -1,6 +1,5 @@
 """An rpm, as rpm reads it."""
 
-import re
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -40,11 +39,15 @@ class RpmReader:
 
     def unpack(self, package: BinaryPackage, tree: Path) -> Iterator[Member]:
         extract(package.file, tree)
-        flagged = query(package.file, "[%{FILEFLAGS:fflags} %{FILENAMES}\n]")
-        configs = [line.partition(" ")[2] for line in flagged if re.match(r"\w*c", line)]
+        columns = "%{FILEFLAGS:fflags} %{FILEMODES:octal} %{FILEUSERNAME}:%{FILEGROUPNAME}"
+        rows = (line.split(" ", 3) for line in query(package.file, f"[{columns} %{{FILENAMES}}\n]"))
+        listed = {row[3]: row for row in rows if row[3:]}
         for path, entry in walk(tree, "/"):
-            if not entry.is_dir(follow_symlinks=False):
-                yield Member(package, path, Path(entry.path), path in configs)
+            if path in listed:  # and not a folder that cpio made on its way
+                flags, mode, owner, _ = listed[path]
+                yield Member(
+                    package, path, Path(entry.path), "c" in flags, int(mode, 8) & 0o7777, owner
+                )
 
     def url(self, package: BinaryPackage, distro: str, release: str) -> str:
         from packageurl import PackageURL

@@ -8,6 +8,7 @@ from email.utils import format_datetime
 from buildkit.facts.arches import ARCHES, Arch
 from buildkit.facts.distros import release_number
 from buildkit.facts.folders import FOLDERS
+from buildkit.formats.rpm import scripts
 from buildkit.model.conditions import ALWAYS, If, Target, When
 from buildkit.model.paths import InstallPath
 from buildkit.model.project import Dependency, Package, Project, Requirement, with_macros
@@ -15,12 +16,16 @@ from buildkit.render import escape
 from buildkit.render.changelog import Entry
 from buildkit.render.view import View
 
+HELPER = "packaging/install-helper"
+INSTALL_RECORD = "installed.tar"
 _TAGS = {
+    "pre_depends": "Requires(pre)",
     "depends": "Requires",
     "recommends": "Recommends",
     "provides": "Provides",
     "conflicts": "Conflicts",
     "replaces": "Obsoletes",
+    "takes_files_from": "Conflicts",
 }
 
 
@@ -32,11 +37,11 @@ def bcond(feature: str) -> str:
     return feature.replace("-", "_")
 
 
-def as_packaged(path: InstallPath) -> InstallPath:
-    """rpm compresses manual and info pages before it reads %files."""
-    if path.folder in ("mandir", "infodir") and not path.rest.endswith("*"):
-        return InstallPath(path.folder, f"{path.rest}*")
-    return path
+def python_base(project: Project) -> InstallPath:
+    """What holds python3.N. A module's pure and compiled parts must lie together."""
+    packages = (package for package in project.packages.values() if package.has_python)
+    is_pure = all(package.arch_independent for package in packages)
+    return InstallPath("prefix", "lib") if is_pure else InstallPath("libdir")
 
 
 class RpmView(View):
@@ -54,6 +59,7 @@ class RpmView(View):
     def files(self) -> Iterator[tuple[str, str, dict[str, object]]]:
         yield spec_path(self.project), "rpm/spec.j2", {}
         yield f"packaging/{self.source_name}.manifest", "rpm/manifest.j2", {}
+        yield HELPER, "rpm/install-helper.j2", {}
         if not self.project.license_file:
             yield self.license_file, "debian/copyright.j2", {}
 
@@ -107,9 +113,23 @@ class RpmView(View):
         return self._tags("BuildRequires", (*items, *self.project.build_deps), ALWAYS)
 
     def relations(self, package: Package) -> str:
+        relations = dict(package.relations)
+        relations["depends"] += relations["pre_depends"]  # which rpm forgets after the install
+        # Obsoletes would erase a package that lives on.
+        ours = {self.name(one) for one in self.packages}
+        living = [
+            i for i in relations["replaces"] if ours & {r.name for r in i.value.get("rpm", ())}
+        ]
+        relations["replaces"] = tuple(i for i in relations["replaces"] if i not in living)
+        relations["takes_files_from"] += tuple(living)
+        # From 4.19 on, rpm makes a file's owner a dependency.
+        accounts = [f"user({user.name})" for user in package.users]
+        accounts += [
+            f"group({name})" for name in (*(u.name for u in package.users), *package.groups)
+        ]
+        relations["provides"] += tuple(If({"rpm": (Requirement(name),)}) for name in accounts)
         return "".join(
-            self._tags(_TAGS[relation], items, package.when)
-            for relation, items in package.relations.items()
+            self._tags(_TAGS[name], items, package.when) for name, items in relations.items()
         )
 
     def _tags(self, tag: str, items: tuple[If[Dependency], ...], outer: When) -> str:
@@ -118,7 +138,7 @@ class RpmView(View):
 
     def _tag(self, tag: str, alternatives: tuple[Requirement, ...]) -> str:
         spelt = [self._clauses(requirement) for requirement in alternatives]
-        first = "\n".join(f"{tag:<16}{clause}" for clause in spelt[0])
+        first = "\n".join(f"{tag:<15} {clause}" for clause in spelt[0])
         if len(spelt) == 1:
             return first
         either = " or ".join(f"({' with '.join(c)})" if len(c) > 1 else c[0] for c in spelt)
@@ -155,7 +175,11 @@ class RpmView(View):
 
     @property
     def install_commands(self) -> list[If[str]]:
-        commands = [
+        commands = []
+        if self.project.has_python:
+            base = self.path(python_base(self.project))
+            commands.append(If(f"{HELPER} move_python %{{buildroot}} {base}"))
+        commands += [
             If(f"rm -rf %{{buildroot}}{self.path(item.value)}", item.when)
             for item in self.here(self.project.not_installed)
         ]
@@ -170,6 +194,37 @@ class RpmView(View):
                     If(f"install -D -m 0644 {file} %{{buildroot}}{place}", package.when)
                 )
         return commands
+
+    @property
+    def closing_commands(self) -> list[If[str]]:
+        """What %install reads off the finished build root."""
+        commands = []
+        for package in filter(scripts.needs_users_early, self.packages):
+            globs = " ".join(f"'{self.path(rule.value)}'" for rule in package.below("sysusers.d"))
+            command = (
+                f"{HELPER} users_script %{{buildroot}} {globs} > {self._users_script(package)}"
+            )
+            commands.append(If(command, package.when))
+        if self.private_holders:
+            commands.append(If("set --"))
+            for package in self.private_holders:
+                rules = [("!", item) for item in self.here(package.exclude, package.when)]
+                rules += [("=", glob) for glob in self.required_globs(package)]
+                for sign, glob in rules:
+                    if glob.value.may_be_private_library:
+                        word = f"'{self.name(package)}{sign}{self.path(glob.value)}'"
+                        commands.append(If(f'set -- "$@" {word}', glob.when & package.when))
+            pin = self._clauses(Requirement("", (), "own"))[0].removeprefix(" = ")
+            script = f"{self.build_folder}/private.sed"
+            commands.append(If(f'{HELPER} own_libraries %{{buildroot}} {pin} "$@" > {script}'))
+        return commands
+
+    @property
+    def has_debug_packages(self) -> bool:
+        """Headers, data and static libraries leave them empty."""
+        globs = (glob for one in self.packages if not one.arch_independent for glob in one.globs)
+        no_code = re.compile(r"\{(include|man|doc)dir\}.*|.*/(pkgconfig|cmake)/.*|.*\.a")
+        return self.project.debug_packages and not all(no_code.fullmatch(str(g)) for g in globs)
 
     def optional_list(self, package: Package) -> str:
         """The file in which %install notes which of the package's optional globs match."""
@@ -187,46 +242,44 @@ class RpmView(View):
         entries = [f for f in folders if f.when.always or If(f.value) not in folders]
         entries += [If(self._entry(glob.value, package), glob.when) for glob in globs]
         entries += [If(self._entry(c, package)) for c in package.conffiles if c not in listed]
+        entries += map(If, self._attributes(package))
         entries += [
-            If(f"%exclude {self.path(as_packaged(item.value))}", item.when)
+            If(f"%exclude {self.path(item.value.as_packaged)}", item.when)
             for item in self.here(package.exclude, package.when)
         ]
         return self.lines(entries)
 
+    def _attributes(self, package: Package) -> Iterator[str]:
+        """rpm merges these with the file's own entry. %dir keeps them off what a folder holds."""
+        modes, owners = dict(package.modes), dict(package.owners)
+        for path in modes | owners:
+            owner = owners.get(path, "-:-").replace(":", ",")
+            mode = modes.get(path, "-")
+            yield f"%attr({mode},{owner}) %dir {self.path(path.as_packaged)}"
+
     def _entry(self, glob: InstallPath, package: Package) -> str:
-        entry = self.path(as_packaged(glob))
+        entry = self.path(glob.as_packaged)
         if glob.folder == "sysconfdir" or glob in package.conffiles:
             return f"%config(noreplace) {entry}"
         return entry
 
     # Scriptlets
 
-    def scriptlets(self, package: Package) -> dict[str, str]:
-        """$1 counts the versions that will be installed: 0 is a removal, 2 an upgrade."""
+    def scriptlets(self, package: Package) -> Iterator[tuple[str, str]]:
+        """Each one's first line, and its text."""
+        for name, text in scripts.scriptlets(package, self.path).items():
+            title = f"%{name}{self.selector(package)}"
+            if text == scripts.LDCONFIG:
+                yield f"{title} -p {text}", ""
+            elif name == "pretrans":
+                yield f"{title} -p <lua>", text
+            elif name == "pre" and scripts.needs_users_early(package):
+                yield f"{title} -f {self._users_script(package)}", text
+            else:
+                yield title, text
 
-        def own(name: str, test: str = "") -> list[str]:
-            if name not in package.scripts:
-                return []
-            body = f"(\nset -e\n{escape.spec(escape.script(package.scripts[name]))}\n)"
-            return [f"if {test}; then {body} fi" if test else body]
-
-        def systemctl(test: str, verb: str) -> list[str]:
-            command = f"systemctl {verb} {' '.join(package.units)} >/dev/null 2>&1 || :"
-            return [f"if {test}; then\n    {command}\nfi"] if package.units else []
-
-        ldconfig = ["/sbin/ldconfig"] if package.libraries else []
-        first, removal, upgrade = '[ "$1" -eq 1 ]', '[ "$1" -eq 0 ]', '[ "$1" -ge 1 ]'
-        reload = ["systemctl daemon-reload >/dev/null 2>&1 || :"] if package.units else []
-        sections = {
-            "pre": own("pre-install"),
-            "post": ldconfig + systemctl(first, "enable") + own("post-install"),
-            "preun": systemctl(removal, "disable --now") + own("pre-remove", removal),
-            "postun": ldconfig
-            + reload
-            + systemctl(upgrade, "try-restart")
-            + own("post-remove", removal),
-        }
-        return {name: "\n".join(parts) for name, parts in sections.items() if parts}
+    def _users_script(self, package: Package) -> str:
+        return f"{self.build_folder}/{package.key}.users"
 
     def changelog(self) -> Iterator[str]:
         newest = self.history[0].date.date()

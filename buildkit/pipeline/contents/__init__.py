@@ -1,0 +1,1 @@
+"""Holds the install against the config, and each finished package against the install."""

@@ -1,0 +1,40 @@
+# move_python DESTDIR LIBDIR
+move_python() {
+    gather_python "$1" "$2/python3.$(python_minor)/site-packages"
+}
+
+# own_libraries DESTDIR VERSION [PACKAGE=PATTERN | PACKAGE!PATTERN]...
+# A script for sed, which turns the need for a private library into one for its package.
+own_libraries() {
+    destdir=$1 version=$2
+    shift 2
+    private_libraries "$destdir" | while IFS= read -r path; do
+        home='' excluded=''
+        for rule; do
+            package=${rule%%[=!]*} pattern=${rule#*[=!]}
+            # shellcheck disable=SC2254
+            case $path in $pattern | $pattern/*)
+                if [ "$rule" = "$package!$pattern" ]; then excluded="$excluded $package "; fi
+                case $excluded in *" $package "*) ;; *) home=$package ;; esac
+                ;;
+            esac
+        done
+        if [ -n "$home" ]; then echo "$home ${path##*/}"; fi
+    done | sort -u | awk -v version="$version" '
+        { needs[$2] = count[$2]++ ? "d" : "s/.*/" $1 " = " version "/" }
+        END { for (name in needs) {
+            pattern = name; gsub(/[][.*^$\\]/, ".", pattern)
+            print "/^" pattern "\\((.*\\)\\{0,1\\}$/" needs[name] } }'
+}
+
+# users_script DESTDIR PATTERN...: for %pre, since files cannot belong to a user who comes later.
+users_script() {
+    destdir=$1
+    shift
+    echo "systemd-sysusers - <<'END_OF_USERS' || exit"
+    for pattern; do
+        # shellcheck disable=SC2086
+        awk 1 "$destdir"$pattern | sed 's/%/%%/g'
+    done
+    echo END_OF_USERS
+}
