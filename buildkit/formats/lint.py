@@ -87,6 +87,13 @@ def is_the_library_itself(tag: Tag, member: Member, project: Project) -> str:
     return ""
 
 
+def searches_only_library_folders(tag: Tag, member: Member, project: Project) -> str:
+    elf = read_elf(member.file)
+    if elf and all(re.match(r"/usr/lib(64)?(/|$)", member.reached_by(p)) for p in elf.search_paths):
+        return "it stays within the system's library folder; the check elf looks closer"
+    return ""
+
+
 def _entry(table: Mapping[str, str], tag: Tag) -> str:
     return next((text for glob, text in table.items() if fnmatchcase(tag.name, glob)), "")
 

@@ -1,5 +1,6 @@
 """Finished packages of either format, whoever made them."""
 
+import posixpath
 import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -54,6 +55,12 @@ class Member(NamedTuple):
     @property
     def place(self) -> str:
         return f"{self.package.name}: {self.path}"
+
+    def reached_by(self, search_path: str) -> str:
+        """The folder that an entry of this file's rpath leads to, once it is installed."""
+        origin = posixpath.dirname(self.path)
+        folder = search_path.replace("${ORIGIN}", origin).replace("$ORIGIN", origin)
+        return posixpath.normpath(folder)
 
     @property
     def tree(self) -> Path:

@@ -55,7 +55,8 @@ def _write(folder: Path, survey: Survey) -> Draft:
         document.comment(_PROJECT, (key,), f"TODO: {doubt}")
     if survey.source != ".":
         document.set(_PROJECT, {"source": survey.source})
-    parts = Split(project.name.text, unwanted.rest, survey.installed).parts()
+    split = Split(project.name.text, unwanted.rest, survey.installed)
+    parts = split.parts()
     found = requirements.to_build()
     if any(part.section == "introspection" for part in parts):
         found.append(Entry(_GIR_SEQUENCE))
@@ -70,7 +71,12 @@ def _write(folder: Path, survey: Survey) -> Draft:
     document.set(("targets", "ubuntu"), {"release": "24.04", "arch": arches})
     document.set(("targets", "tizen"), {"arch": arches})
     for part in parts:
-        _add_package(document, part, requirements.to_compile_against() if part.key == "dev" else [])
+        needed = requirements.to_compile_against() if part.key == "dev" else []
+        if part.key not in ("doc", "python"):  # examples need nothing; the role brings Python
+            needed += requirements.to_run(
+                survey.installed[p] for p in sorted(split.files[part.key])
+            )
+        _add_package(document, part, needed)
 
     doubts = [f"{key}: {doubt}" for key, doubt in unsure.items()]
     doubts += [

@@ -3,13 +3,14 @@
 import os
 import re
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
 from buildkit.adopt.init.survey import Survey
 from buildkit.adopt.init.trial import Lookup
 from buildkit.roots import apt
+from buildkit.roots.host import SYSTEM_PATH
 from buildkit.system import process
 
 # Every build root has these, or what they depend on.
@@ -52,6 +53,18 @@ class Requirements:
         names = re.findall(r"[^\s,]+", re.sub(r"[<>=!]+\s*[^\s,]+", " ", lines))
         owners = (self._owner(self._pc_file(name)) for name in names if name not in own)
         return _distinct([Entry(owner) for owner in owners if owner])
+
+    def to_run(self, files: Iterable[Path]) -> list[Entry]:
+        """The interpreters of scripts, which no helper of Debian's adds by itself."""
+        entries = []
+        for name in dict.fromkeys(filter(None, map(_interpreter, files))):
+            if re.fullmatch(r"python[\d.]*", name):
+                entries.append(Entry("python3", "python3"))
+            elif not (owner := self._owner(shutil.which(name, path=SYSTEM_PATH) or "")):
+                self.doubts.append(f"a script needs {name}: add that to its package's depends")
+            elif not _ALWAYS_THERE.fullmatch(owner):
+                entries.append(Entry(owner))
+        return _distinct(entries)
 
     def _entries(self, lookup: Lookup) -> Iterator[Entry]:
         name, files = lookup.name, lookup.files
@@ -99,6 +112,14 @@ class Requirements:
         if not shutil.which(command[0], path=self._survey.scratch.env["PATH"]):
             return ""
         return process.capture(command, env=self._survey.scratch.env, check=False).stdout.strip()
+
+
+def _interpreter(file: Path) -> str:
+    if file.is_symlink() or not file.is_file() or not file.stat().st_mode & 0o111:
+        return ""
+    with file.open("rb") as stream:
+        found = re.match(rb"#! *\S*/(?:env +(?:-\S+ +)*)?([\w.+-]+)", stream.readline(200))
+    return found[1].decode() if found else ""
 
 
 def _distinct(entries: list[Entry]) -> list[Entry]:

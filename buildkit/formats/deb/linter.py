@@ -23,6 +23,7 @@ _OVERRIDES = (
 )
 # fmt: on
 _EXCUSES: dict[str, lint.Excuse] = {
+    "custom-library-search-path": lint.searches_only_library_folders,
     "embedded-library": lint.is_the_library_itself,
     "library-not-linked-against-libc": lint.uses_no_libc,
     "program-not-linked-against-libc": lint.uses_no_libc,

@@ -44,6 +44,7 @@ _OVERRIDES = (
 )
 # fmt: on
 _EXCUSES: dict[str, lint.Excuse] = {
+    "binary-or-shlib-defines-rpath": lint.searches_only_library_folders,
     "library-not-linked-against-libc": lint.uses_no_libc,
     "program-not-linked-against-libc": lint.uses_no_libc,
     "shared-library-without-dependency-information": lint.uses_no_libc,

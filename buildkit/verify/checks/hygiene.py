@@ -17,6 +17,12 @@ _BUILD_PATH = re.compile(
     rb"|/home/abuild/rpmbuild/BUILD[!-~]*"
 )
 _FLAGS = "keep the distro's CFLAGS and LDFLAGS, and remove the flag that overrides them"
+_OWN_FIXES = {
+    "executable-stack": "link with -Wl,-z,noexecstack; assembly without a .note.GNU-stack section "
+    "or -z execstack is the usual cause",
+    "text-relocations": "compile every object with -fPIC, and make assembly position-independent",
+    "no-pie": "remove -no-pie or -static from the build files",
+}
 
 
 def check(subject: Subject) -> Verdict:
@@ -55,21 +61,23 @@ def _hardening(binary: Binary) -> Iterator[Finding]:
         ("warning", "no-stack-protector", "it was compiled without a stack protector"): unguarded,
     }
     for severity, code, message in filter(faults.get, faults):
-        yield Finding(severity, f"elf/{code}", binary.member.place, message, _FLAGS)
+        fix = _OWN_FIXES.get(code, _FLAGS)
+        yield Finding(severity, f"elf/{code}", binary.member.place, message, fix)
 
 
 def _search_paths(subject: Subject, binary: Binary) -> Iterator[Finding]:
-    """An rpath is right only if it leads to a private folder of libraries that we ship."""
+    """An rpath is right only if it leads to a private folder of libraries that we ship. One that
+    leads where the loader looks anyway does no harm."""
     members = subject.packages.members()
     private = {posixpath.dirname(member.path) for member in members if ".so" in member.file.name}
-    private -= {subject.layout.folder("libdir"), "/usr/lib"}
-    origin = posixpath.dirname(binary.member.path)
+    usual = {subject.layout.folder("libdir"), "/usr/lib"}
     for entry in binary.elf.search_paths:
-        folder = entry.replace("${ORIGIN}", origin).replace("$ORIGIN", origin)
-        if posixpath.normpath(folder) not in private:
+        folder = binary.member.reached_by(entry)
+        if folder not in private - usual:
+            severity: Severity = "warning" if folder in usual else "error"
             fix = "remove the install rpath or -Wl,-rpath from the build files"
             message = f"it looks for libraries in {entry!r}"
-            yield Finding("error", "elf/rpath", binary.member.place, message, fix)
+            yield Finding(severity, "elf/rpath", binary.member.place, message, fix)
 
 
 def _build_paths(subject: Subject) -> Iterator[Finding]:

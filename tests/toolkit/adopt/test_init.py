@@ -157,6 +157,15 @@ def test_debians_conventions_are_followed_and_what_cannot_ship_is_left_out(bare)
     }
 
 
+def test_a_script_brings_its_interpreter(bare):
+    bare.write("report", "#!/usr/bin/env python3\n")
+    bare.append(
+        "meson.build", "install_data('report', install_dir: 'bin', install_mode: 'rwxr-xr-x')"
+    )
+    bare.buildkit("init", env=WHO)
+    assert config(bare)["packages"]["tools"]["depends"] == [{"deb": "python3", "rpm": "python3"}]
+
+
 def test_a_typelib_gets_the_package_that_debian_would_give_it(bare):
     place = "install_dir: get_option('libdir') / 'girepository-1.0'"
     bare.append("meson.build", f"install_data('meson.build', rename: 'Tiny-1.0.typelib', {place})")

@@ -29,11 +29,13 @@ _HEADERS = {
     "wide.h": "typedef long tiny_size;\n",
     "windows.h": '#ifndef W_H\n#define W_H\n#ifndef _WIN32\n#error "Not here"\n#endif\n#endif\n',
 }
-_OLD_ADDRESS = "/* Free Software Foundation, Inc., 675 Mass Ave, Cambridge, MA 02139, USA. */"
+_OLD_ADDRESS = "// For the GNU General Public License, write to 675 Mass Ave, Cambridge."
 # lintian knows a copy of expat by this text.
 _EXPAT = 'const char *text(void) { return "requested feature requires XML_DTD support in Expat"; }'
 _LIBRARIES = """
 shared_library('expat', 'expat.c', soversion: '1', install: true)
+executable('near', 'src/main.c', dependencies: tiny, install: true,
+  install_rpath: get_option('prefix') / get_option('libdir'))
 shared_library('copier', 'expat.c', soversion: '1', install: true)
 shared_library('underlinked', 'puts.c', soversion: '1', install: true,
   link_args: '-nostdlib', override_options: 'b_lundef=false')
@@ -55,7 +57,7 @@ def upstream(tmp_path_factory, root_cache):
     project.write("expat.c", _EXPAT)
     project.write("puts.c", '#include <stdio.h>\nint greet(void) { return puts("hello"); }\n')
     project.append("meson.build", _LIBRARIES)
-    return project.json("verify", "--only", "install,lintian,rpmlint", code=1)
+    return project.json("verify", "--only", "install,lintian,rpmlint,elf", code=1)
 
 
 def _errors(report, variant):
@@ -69,6 +71,13 @@ def _errors(report, variant):
 def test_headers_that_cannot_stand_alone_or_together_pass(upstream, variant):
     assert statuses(upstream, variant)["install"] == "passed"
     assert findings(upstream, variant)["install/header"] == ["/usr/include/tiny/windows.h"]
+
+
+@pytest.mark.roots
+@pytest.mark.parametrize("variant", [DEBIAN, RPM])
+def test_an_rpath_to_the_systems_own_folder_is_only_a_warning(upstream, variant):
+    assert findings(upstream, variant)["elf/rpath"] == ["tiny-tools: /usr/bin/near"]
+    assert not [error for error in _errors(upstream, variant) if "near" in error["place"]]
 
 
 @pytest.mark.roots
