@@ -67,7 +67,7 @@ This package holds the programs.
 
 %build
 export CFLAGS="${CFLAGS:-%{optflags}}" CXXFLAGS="${CXXFLAGS:-%{optflags}}"
-# Tizen's compiler and flags bring neither immediate binding nor, as b_pie does below, PIE.
+# Tizen's compiler and flags bring neither immediate binding nor PIE, which is asked for below.
 export LDFLAGS="-Wl,-z,relro -Wl,-z,now $LDFLAGS"
 %if "%{build_profile}" == "release"
 set -- \

@@ -1,6 +1,7 @@
-"""Runs meson's tests without the skipped ones, then the project's own test commands.
+"""Runs the build system's tests without the skipped ones, then the project's own test commands.
 
-Other arguments go to `meson test`. What was skipped and run is recorded beside meson's logs.
+Other arguments go to the build system's test command. What was skipped and run is recorded beside
+its logs.
 """
 
 from __future__ import annotations
@@ -9,7 +10,6 @@ import argparse
 import contextlib
 import fcntl
 import fnmatch
-import glob
 import json
 import os
 import re
@@ -21,25 +21,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from meson_suite import Suite
+
 SETTINGS: dict[str, Any] = {}
-
-
-def read_log(build: Path, name: str) -> list[dict[str, Any]]:
-    log = build / "meson-logs" / f"{name}.json"
-    return [json.loads(line) for line in log.read_bytes().splitlines()] if log.exists() else []
-
-
-def plain_name(entry: dict[str, Any], names: list[str]) -> str:
-    """meson's log puts the project and the suites before a test's name."""
-    fitting = [name for name in names if re.search(rf"(^|:| / ){re.escape(name)}$", entry["name"])]
-    return max(fitting, key=len, default=str(entry["name"]))
-
-
-def select(names: list[str]) -> list[str]:
-    """meson cannot exclude a test, so the others are named. From 1.2 on, names are globs."""
-    version = subprocess.check_output(["meson", "--version"], text=True)
-    globs = [int(part) for part in version.split(".")[:2]] >= [1, 2]
-    return [f":{glob.escape(name) if globs else name}" for name in names]
 
 
 def case_patterns(args: argparse.Namespace) -> dict[str, str]:
@@ -52,27 +36,20 @@ def case_patterns(args: argparse.Namespace) -> dict[str, str]:
     return patterns
 
 
-def filtered_cases(build: Path, names: list[str], env: dict[str, str]) -> list[tuple[str, str]]:
+def filtered_cases(suite: Suite, env: dict[str, str]) -> list[tuple[str, str]]:
     """gtest does not mention what its filter leaves out, so ask each program for its list."""
-    ran = {
-        plain_name(entry, names): entry.get("stdout", "") for entry in read_log(build, "testlog")
-    }
+    ran = suite.outputs()
     programs = [name for name, output in ran.items() if "[==========]" in output]
-    if not programs:
-        return []
-    listing = ["--no-rebuild", "--logbase=cases", "--test-args=--gtest_list_tests"]
-    command = ["meson", "test", "-C", str(build), *listing, *select(programs)]
-    subprocess.run(command, env=env, stdout=subprocess.DEVNULL, check=False)
     cases = []
-    for entry in read_log(build, "cases"):
-        test, suite = plain_name(entry, names), ""
+    for test, listing in suite.listings(programs, env).items() if programs else ():
+        group = ""
         started = set(re.findall(r"\[ RUN +\] (\S+)", ran[test]))
-        for line in entry.get("stdout", "").splitlines():
+        for line in listing.splitlines():
             word = line.partition("#")[0].strip()
             if not line.startswith(" "):
-                suite = word
-            elif suite.endswith(".") and suite + word not in started:
-                cases.append((test, suite + word))
+                group = word
+            elif group.endswith(".") and group + word not in started:
+                cases.append((test, group + word))
     return cases
 
 
@@ -144,7 +121,7 @@ def main(stack: contextlib.ExitStack) -> int:
         "--command",
     ):
         parser.add_argument(flag, action="append", default=[])
-    args, meson_args = parser.parse_known_args()
+    args, others = parser.parse_known_args()
     build = args.build.resolve()
     env = {name: value for name, value in os.environ.items() if not name.startswith("GTEST_")}
     env.update(BUILD_DIR=str(build), SOURCE_DIR=os.path.abspath(SETTINGS["source"]))
@@ -155,31 +132,31 @@ def main(stack: contextlib.ExitStack) -> int:
     # Building first brings the list of tests up to date, and the commands need it anyway.
     if subprocess.call(["ninja", "-C", str(build)]):
         return 1
-    tests = json.loads((build / "meson-info" / "intro-tests.json").read_bytes())
-    names = list(dict.fromkeys(test["name"] for test in tests))
+    suite, patterns = Suite(build), case_patterns(args)
+    names = suite.names
     skipped = [
         {"test": name, "case": "", "pattern": pattern, "by": f"--skip-test={pattern}"}
         for name in names + args.command
         for pattern in args.skip_test
         if fnmatch.fnmatchcase(name, pattern)
     ]
+    skipped += [
+        {"test": name, "case": case, "pattern": pattern, "by": patterns[pattern]}
+        for name in names
+        for pattern in patterns
+        if (case := suite.own_case(name)) and fnmatch.fnmatchcase(case, pattern)
+    ]
     left_out = {skip["test"] for skip in skipped}
     wanted = [name for name in names if name not in left_out and name in (args.only_test or names)]
-    patterns = case_patterns(args)
     case_filter = ":".join(args.only_case) + "-" * bool(patterns) + ":".join(patterns)
     filtered = {**env, "GTEST_FILTER": case_filter} if case_filter else env
 
-    failed = False
-    if wanted:  # given no name, meson would run them all
-        meson_args += [f"--timeout-multiplier={args.timeout_multiplier}"]
-        meson_args += select(wanted) if wanted != names else []
-        failed = bool(
-            subprocess.call(["meson", "test", "-C", str(build), *meson_args], env=filtered)
-        )
+    # Given no name, meson would run them all.
+    failed = bool(wanted) and not suite.run(wanted, others, args.timeout_multiplier, filtered)
     if wanted and patterns:
         skipped += [
             {"test": test, "case": case, "pattern": pattern, "by": patterns[pattern]}
-            for test, case in filtered_cases(build, names, env)
+            for test, case in filtered_cases(suite, env)
             for pattern in patterns
             if fnmatch.fnmatchcase(case, pattern)
         ]
@@ -188,8 +165,8 @@ def main(stack: contextlib.ExitStack) -> int:
 
     used = {skip["pattern"] for skip in skipped}
     unmatched = [pattern for pattern in [*args.skip_test, *patterns] if pattern not in used]
-    record = {"skipped": skipped, "unmatched": unmatched, "commands": commands}
-    (build / "meson-logs" / "run-tests.json").write_text(json.dumps(record))
+    record = {"skipped": skipped, "unmatched": unmatched, "runs": suite.runs + commands}
+    (suite.logs / "run-tests.json").write_text(json.dumps({**record, "declared": len(names)}))
     print(f"Skipped by the skip list: {len({(skip['test'], skip['case']) for skip in skipped})}")
     for pattern in unmatched:
         print(f"Skip entry that matches nothing: {pattern!a}")

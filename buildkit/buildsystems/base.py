@@ -2,18 +2,21 @@
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from buildkit.buildsystems.ninja import Ninja
+from buildkit.buildsystems.test_output import TestRun
+from buildkit.buildsystems.test_record import TestReport, read_record, report_of
 from buildkit.facts.arches import Arch
 from buildkit.model.conditions import Variant
 from buildkit.model.manifest import Configuration
+from buildkit.model.paths import Layout
+from buildkit.model.pins import Handover, Pin
 from buildkit.model.project import Option, OptionValue, Profile, Project
-from buildkit.model.results import TestResult
 from buildkit.model.versions import Version
-from buildkit.roots.host import host_arch
+from buildkit.roots.host import Root, host_arch
 from buildkit.roots.shell import Environment, Shell
 from buildkit.system.inputs import Inputs
 
@@ -23,15 +26,23 @@ _EMULATION_SLOWDOWN = 10  # how much longer a test may take under qemu
 class Setup(NamedTuple):
     """How `build` and `test` configure. The paths are those inside the root."""
 
+    top: Path  # the project's folder
     source: Path
     build: Path
     cross_file: Path | None
     defines: Sequence[str]  # -D on the command line
 
 
-class TestReport(NamedTuple):
-    results: list[TestResult]
-    idle_skips: list[str]  # the skip entries that match nothing
+class Attempt(NamedTuple):
+    """One run of configuring, which may have failed. The paths are the host's."""
+
+    root: Root
+    env: Environment
+    top: Path
+    source: str  # from `top`
+    build: Path
+    record: Path  # what the watching arguments wrote
+    log: str
 
 
 class BuildSystem(ABC):
@@ -40,8 +51,13 @@ class BuildSystem(ABC):
     private_files: re.Pattern[str]  # in a build folder: its logs, locks and records
     compile_rules: re.Pattern[str]  # ninja rules whose compiler lists all that it read
     link_rules: re.Pattern[str]  # those that read only what the build made, or their command names
+    plain_link = re.compile("")  # the command of such a rule, if it runs nothing of the project's
     missing_dependency: str  # finds its name in a log
     errors: Sequence[tuple[str, str]]  # other patterns over a log, each with its message
+    other_verbs: Sequence[str]  # the first arguments with which its program does not configure
+    test_logs: str  # in a build folder
+    always_needs_runner = False
+    development_files: Sequence[str] = ()  # globs that its projects add to a dev package
 
     # The config
 
@@ -64,8 +80,23 @@ class BuildSystem(ABC):
     def instrumentation(self, profile: Profile) -> Mapping[str, OptionValue]:
         """The options that bring the profile's sanitizers and coverage."""
 
+    def instrumentation_flags(self, profile: Profile) -> list[str]:
+        """The same for compiler and linker, where there are no such options."""
+        return []
+
     @abstractmethod
     def argument(self, name: str, value: OptionValue) -> str: ...
+
+    @abstractmethod
+    def pin_arguments(self, pins: Iterable[Pin], source: str, top: str) -> list[str]:
+        """Those that lead to the pinned sources. `top` spells the project's folder."""
+
+    def handover(self, pin: Pin, inputs: Inputs, source: str, key: str) -> Handover:
+        return Handover()
+
+    def support_files(self) -> Mapping[str, str]:
+        """What its lines in the rendered files call: each path, with its template."""
+        return {}
 
     @abstractmethod
     def with_version(self, folder: Path, project: Project, version: Version) -> dict[str, str]:
@@ -82,25 +113,41 @@ class BuildSystem(ABC):
         """Those that came with buildkit, for `build` and `test` on the host."""
 
     @abstractmethod
+    def environment(self, env: Environment, has_ccache: bool) -> dict[str, str]:
+        """With the compilers, their flags and ccache as it takes them."""
+
+    @abstractmethod
     def cross_file(self, arch: Arch) -> str: ...
 
     @abstractmethod
     def configure_command(self, project: Project, variant: Variant, setup: Setup) -> list[str]:
         """With the options that a package of this variant has."""
 
+    def watching_arguments(self, record: Path) -> list[str]:
+        """More for configuring, which change nothing but have it note what it does."""
+        return []
+
+    @abstractmethod
+    def wanted_downloads(self, attempt: Attempt) -> list[Pin]:
+        """What the project tried to fetch, as far as it said."""
+
+    @abstractmethod
+    def check_options(self, attempt: Attempt, origins: Mapping[str, str]) -> None:
+        """Raises for one that went unused. Each comes with its key, or "" from the command line."""
+
     @abstractmethod
     def sets_optimisation(self, defines: Sequence[str]) -> bool: ...
 
     def backend(self, shell: Shell, build: Path, env: Environment) -> Ninja:
-        return Ninja(shell, build, env, self.compile_rules, self.link_rules)
+        return Ninja(shell, build, env, self.compile_rules, self.link_rules, self.plain_link)
 
     @abstractmethod
     def test_targets(self, available: Collection[str]) -> list[str]:
         """What must be built for the tests, beyond the default."""
 
     @abstractmethod
-    def install_command(self, build: Path) -> list[str]:
-        """Installs into $DESTDIR, and builds nothing. `build` is as the root calls it."""
+    def install_command(self, top: Path, build: Path, layout: Layout) -> list[str]:
+        """Installs into $DESTDIR, and builds nothing. The paths are as the root calls them."""
 
     # A configured build folder
 
@@ -111,7 +158,7 @@ class BuildSystem(ABC):
     def version(self, build: Path) -> str: ...
 
     @abstractmethod
-    def configuration(self, build: Path, wanted: Collection[str]) -> Configuration:
+    def configuration(self, build: Path, wanted: Mapping[str, OptionValue]) -> Configuration:
         """With the project's options, those in `wanted`, and those that make a debug build."""
 
     @abstractmethod
@@ -129,8 +176,8 @@ class BuildSystem(ABC):
     def test_command(self, project: Project, build: str) -> list[str]:
         """As the rendered files have it, before the variant's skips and commands."""
 
-    @abstractmethod
-    def timeout_argument(self, factor: float) -> str: ...
+    def timeout_argument(self, factor: float) -> str:
+        return f"--timeout-multiplier={factor:g}"
 
     def timeout_for(self, project: Project, variant: Variant) -> str:
         slowdown = 1 if variant.arch == host_arch() else _EMULATION_SLOWDOWN
@@ -143,8 +190,13 @@ class BuildSystem(ABC):
     @abstractmethod
     def count_tests(self, build: Path) -> int: ...
 
-    @abstractmethod
-    def test_report(self, build: Path, project: Project, variant: Variant) -> TestReport: ...
+    def logged_runs(self, build: Path) -> Iterable[TestRun]:
+        """Those that the runner's record does not have."""
+        return ()
+
+    def test_report(self, build: Path, project: Project, variant: Variant) -> TestReport:
+        record = read_record(build / self.test_logs)
+        return report_of(record, self.logged_runs(build), project, variant)
 
     @abstractmethod
     def forget_tests(self, build: Path) -> None:

@@ -30,6 +30,7 @@ class Ninja(NamedTuple):
     env: Environment
     compile_rules: re.Pattern[str]
     link_rules: re.Pattern[str]
+    plain_link: re.Pattern[str]
 
     def run(self, targets: Iterable[str], jobs: int, env: Environment) -> bool:
         return self.shell.run(
@@ -42,9 +43,11 @@ class Ninja(NamedTuple):
         objects = {target for target, rule in rules.items() if self.compile_rules.match(rule)}
         linked = {target for target, rule in rules.items() if self.link_rules.match(rule)}
         made = {target for target, rule in rules.items() if rule != "phony"}
-        database = self.build / "compile_commands.json"
-        commands = json.loads(os.fsdecode(database.read_bytes())) if objects else []
-        units = {one["output"]: one["file"] for one in commands if one["output"] in objects}
+        # Not compile_commands.json, in which CMake names the objects only from 3.26 on.
+        steps = json.loads(self._tool("compdb"))
+        commands = [one for one in steps if one["output"] in objects]
+        linked -= {one["output"] for one in steps if not self.plain_link.match(one["command"])}
+        units = {one["output"]: one["file"] for one in commands}
         # The objects of one target share their flags.
         distinct = {
             os.path.dirname(one["output"]) + Path(one["file"]).suffix: one for one in commands

@@ -15,6 +15,7 @@ from buildkit.config import schema
 _TABLES: dict[str, type[schema.Table]] = {
     "[project]": schema.Project,
     "[meson]": schema.Meson,
+    "[cmake]": schema.CMake,
     "[options]": schema.Option,
     "[profiles.<name>]": schema.Profile,
     "[features.<name>]": schema.Feature,

@@ -116,12 +116,15 @@ class Project(Table):
     copyright: v.Text = key("The holders, one per line. Default: the maintainer.", "")
     homepage: v.Url = key("The project's page.", "")
     maintainer: v.Maintainer = key("`Name <user@host>`.")
-    source: v.ProjectPath = key("The folder of `meson.build`.", ".")
+    source: v.ProjectPath = key("The folder of `meson.build` or `CMakeLists.txt`.", ".")
+    build_system: Literal["meson", "cmake"] | None = key(
+        "Default: meson if there is a `meson.build`, else cmake.", None
+    )
     version_file: v.ProjectPath = key(
         "A file rendered with the version, for meson's `version: files(...)`.", ""
     )
     section: v.Key = key("The Debian section of packages whose role gives none.", "libs")
-    build_deps: Dependencies = key("Needed to build and test, besides meson and a compiler.", [])
+    build_deps: Dependencies = key("Needed to build and test, besides the build system.", [])
     dev_deps: list[v.DebName] = key("More Debian packages for `doctor --install --all`.", [])
     pass_env: list[v.VariableGlob] = key(
         "Variables that reach builds and tests, beyond compilers and flags. `*` is a wildcard.", []
@@ -132,7 +135,7 @@ class Project(Table):
         {},
     )
     debug_packages: bool = key("Whether to make dbgsym and debuginfo packages.", True)
-    not_installed: FileList = key("Files that meson installs and no package ships.", [])
+    not_installed: FileList = key("Files that the build installs and no package ships.", [])
     templates: v.ProjectPath = key("A folder of templates that extend the built-in ones.", "")
     unmanaged: list[v.ProjectPath] = key("Rendered files that you keep by hand instead.", [])
 
@@ -142,6 +145,13 @@ class Meson(Table):
 
     version: v.Line = key("The range of meson versions to build-depend on.", "")
     options: Settings = key("Options for all variants.", {})
+
+
+class CMake(Table):
+    """How CMake is called in every variant."""
+
+    version: v.Line = key("The range of CMake versions to build-depend on.", "")
+    options: Settings = key("Cache variables for all variants. A list is joined by `;`.", {})
 
 
 class Option(Table):
@@ -158,7 +168,7 @@ class Option(Table):
 
 
 class Layer(Table):
-    options: Settings = key("meson options that this sets.", {})
+    options: Settings = key("Build options that this sets.", {})
     build_deps: Dependencies = key("Build dependencies that this adds.", [])
 
 
@@ -293,24 +303,32 @@ class Package(Conditional):
 
 
 class Source(Conditional):
-    """A file or folder that the build needs, shipped even if git ignores it."""
+    """A file or folder that the build needs, shipped even if git ignores it. With `url` or
+    `git` it is a pinned download, which only the staged copy and the source packages hold."""
 
     path: v.PlainPath = key("Its place in the project.")
-    unpack_to: v.PlainPath = key("A folder to unpack this tar archive into, before meson runs.", "")
-    copy_to: v.PlainPath = key("A folder to copy it into, before meson runs.", "")
+    unpack_to: v.PlainPath = key("A folder to unpack this tar archive into, before the build.", "")
+    copy_to: v.PlainPath = key("A folder to copy it into, before the build.", "")
+    url: v.Url = key("A tar or zip archive, unpacked without its top folder; or a single file.", "")
+    sha256: v.Sha256 = key("The checksum of what `url` gives.", "")
+    git: v.Remote = key("A repository, in place of `url`.", "")
+    commit: v.Commit = key("The whole hash of a commit in it.", "")
+    name: v.PinName = key("FetchContent's or the wrap's name for the download.", "")
+    option: v.PinName = key("A build option that is set to the download's place.", "")
+    license: v.Line = key("The download's SPDX expression, for the SBOM.", "")
 
 
 class Skip(Conditional):
     """Tests to leave out. Give one of `test`, `case` and `file`."""
 
-    test: v.Phrase = key("A glob over the names of meson tests and test commands.", "")
+    test: v.Phrase = key("A glob over the names of tests and test commands.", "")
     case: v.Phrase = key("A glob over gtest cases: `Suite.Case`.", "")
     file: v.Phrase = key("Lists of cases named `<name>.skip.<arch>-<os>`; a path or a glob.", "")
     reason: v.Phrase = key("Shown in every report.")
 
 
 class Command(Conditional):
-    """A test outside meson, run after meson's. `$BUILD_DIR` and `$SOURCE_DIR` are set."""
+    """A test of your own, run last. It gets `$BUILD_DIR` and `$SOURCE_DIR`."""
 
     name: v.Phrase = key("Its name in reports.")
     run: v.Text = key("A shell script that fails if the test does.")
@@ -328,7 +346,7 @@ class Tests(Table):
         "The tests' environment. `{builddir}` and `{sourcedir}` are replaced.", {}
     )
     timeout_multiplier: float = key("Scales every timeout.", 1, gt=0, le=1000)
-    args: list[v.Phrase] = key("More arguments for `meson test`, such as `--no-suite=slow`.", [])
+    args: list[v.Phrase] = key("More arguments for `meson test` or `ctest`, such as `-LEslow`.", [])
     build_link: Annotated[list[v.PlainPath], v.shorthand(v.listed, str | list[str])] = key(
         "Links to the build folder that exist while the commands run, for scripts that expect "
         "it under a name such as `build`.",
@@ -378,6 +396,7 @@ class Config(Table):
 
     project: Project
     meson: Meson | None = None
+    cmake: CMake | None = None
     options: (
         dict[v.OptionName, Annotated[Option, table_or("default", Option, bool | int | str | list)]]
         | None
@@ -391,8 +410,8 @@ class Config(Table):
         {},
     )
     folders: dict[v.Key, v.Phrase] = key(
-        'Typed folders to add or move, such as `plugindir = "{libdir}/x"`. meson is told of a '
-        "moved one.",
+        'Typed folders to add or move, such as `plugindir = "{libdir}/x"`. The build is told of '
+        "a moved one.",
         {},
     )
     packages: dict[v.PackageKey, Package] = Field(min_length=1)

@@ -65,7 +65,7 @@ def _whole_number_as_text(value: Any) -> Any:
 
 def _option_value(value: Any) -> Any:
     if isinstance(value, float):
-        raise invalid("is a fraction, and meson has no such type", "put it in quotes")
+        raise invalid("is a fraction, and no option has such a type", "put it in quotes")
     for item in listed(value):
         if isinstance(item, str):
             _line(item)
@@ -100,7 +100,13 @@ DebName = Annotated[
 RpmName = Annotated[
     str, matching(r"(?!.*\.\.)\w[\w+.-]{0,99}", "a package name (letters, digits, _ + . -)")
 ]
-OptionName = Annotated[str, matching(r"\w[\w.:+-]*", "the name of a meson option")]
+OptionName = Annotated[str, matching(r"\w[\w.:+-]*", "the name of a build option")]
+PinName = Annotated[str, matching(r"\w[\w.+-]*", "a name of letters, digits, _ . + or -")]
+Sha256 = Annotated[str, matching(r"[0-9a-fA-F]{64}", "a checksum of 64 hexadecimal digits")]
+Commit = Annotated[str, matching(r"[0-9a-fA-F]{40}", "a commit's hash of 40 hexadecimal digits")]
+Remote = Annotated[
+    Line, matching(r"[a-z+]+://\S+|[\w.@-]+:[^:\s]\S*|/.+", "a URL or an absolute path")
+]
 Variable = Annotated[str, matching(r"[A-Za-z_]\w*", "the name of a variable")]
 VariableGlob = Annotated[str, matching(r"[A-Za-z_][\w*]*", "the name of a variable, or a glob")]
 Switch = Annotated[

@@ -16,6 +16,7 @@ def _tools(*pairs: str) -> tuple[Tool, ...]:
 TOOLS = {
     "build": _tools("cc=build-essential", "c++=build-essential", "pkg-config"),
     "meson": _tools("meson", "ninja=ninja-build"),
+    "cmake": _tools("cmake", "ctest=cmake", "ninja=ninja-build", "python3"),
     "deb": _tools("dpkg-buildpackage=dpkg-dev", "dh=debhelper", "make=build-essential"),
     "rpm": _tools("rpmbuild=rpm", "eu-strip=elfutils", "cpio", "file", "gzip", "tar"),
     "speed": _tools("ccache", "git"),
@@ -33,6 +34,11 @@ TOOLS = {
     "deb-repository": _tools("apt-ftparchive=apt-utils"),
     "rpm-repository": _tools("createrepo_c=createrepo-c", "rpmsign=rpm"),
     "cross": (Tool("qemu-aarch64-static", "qemu-user (>= 1:9.1) | qemu-user-static"),),
+}
+
+# The build dependencies that a build system's own package does not bring, in each format.
+COMPANIONS = {
+    "cmake": ({"deb": "ninja-build", "rpm": "ninja"}, {"deb": "python3:any", "rpm": "python3"}),
 }
 
 # What `doctor` asks for without --all.

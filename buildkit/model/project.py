@@ -7,8 +7,10 @@ from dataclasses import replace
 from typing import Literal, NamedTuple
 
 from buildkit.facts.distros import Format
+from buildkit.facts.tools import COMPANIONS
 from buildkit.model.conditions import Bound, If, Target, Variant, When, holding
 from buildkit.model.paths import FileRule, InstallPath
+from buildkit.model.pins import Pin
 from buildkit.model.versions import Version
 
 OptionValue = bool | int | str | tuple[str, ...]
@@ -269,6 +271,7 @@ class Project(NamedTuple):
     packages: Mapping[str, Package]
     not_installed: tuple[If[InstallPath], ...]
     extra_sources: tuple[If[ExtraSource], ...]
+    pins: tuple[If[Pin], ...]
     tests: Tests
     workflow: Workflow | None
     consumer: str
@@ -291,6 +294,21 @@ class Project(NamedTuple):
     def switches(self) -> list[Switch]:
         choices: list[Profile | Feature] = [*self.profiles.values(), *self.features.values()]
         return [choice.switch for choice in choices if choice.switch]
+
+    @property
+    def standard_folders(self) -> dict[str, InstallPath]:
+        """Those that a build system is told of, where no distro's tool does that."""
+        names = ("prefix", "libdir", "libexecdir", "sysconfdir", "localstatedir")
+        return {name: InstallPath(name) for name in names} | dict(self.moved_folders)
+
+    @property
+    def all_pins(self) -> list[Pin]:
+        return [item.value for item in self.pins]
+
+    def build_tools(self, format: Format) -> list[Requirement]:
+        """The build system, and what it needs beside it."""
+        others = (Requirement(names[format]) for names in COMPANIONS.get(self.build_system, ()))
+        return [Requirement(self.build_system, self.build_system_version), *others]
 
     def packages_for(self, variant: Variant) -> list[Package]:
         return [package for package in self.packages.values() if package.when.holds(variant)]

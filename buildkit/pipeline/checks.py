@@ -39,6 +39,7 @@ def checked_manifest(
         if f"{version.upstream}-{version.revision}" not in artifact.file:
             hint = "a hand-kept spec or debian/rules must keep the rendered one's revision suffixes"
             raise Failure(f"{artifact.file} does not have the version {version.full}", hint)
+    options = {name: item.value for name, item in project.options_for(variant).items()}
     return Manifest(
         project=project.name,
         version=version.full,
@@ -52,9 +53,9 @@ def checked_manifest(
         features=tuple(sorted(variant.features)),
         root="clean" if plan.request.clean_root else "host",
         host=f"{area.root.distro} {area.root.release}" if area.on_host else None,
-        options={name: item.value for name, item in project.options_for(variant).items()},
+        options=options,
         environment=recorded_variables(project, area.root),
         tests=None if tests is None else tally(tests),
         build_system=plan.system.name,
-        configured=plan.system.configuration(driver.build, project.settings),
+        configured=plan.system.configuration(driver.build, options),
     )

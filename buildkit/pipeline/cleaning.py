@@ -18,7 +18,7 @@ from buildkit.workspace.packaging_folder import remove_packaging_folder
 from buildkit.workspace.workspace import DIST, HASHES, WORK
 
 # What a run puts beside its lock. The lock stays: a run that waits on it must not lose it.
-_OF_A_VARIANT = "package last-key build build-state sources bin coverage cross.ini"
+_OF_A_VARIANT = "package last-key build build-state sources bin coverage cross.ini configure-record"
 _ROOT = re.compile(r"[a-z]+-\w+-[0-9a-f]{12}|gbs-.+")
 
 

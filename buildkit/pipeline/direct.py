@@ -4,12 +4,14 @@ import os
 from pathlib import Path
 
 from buildkit.buildsystems.base import Setup
+from buildkit.buildsystems.offline import offline
 from buildkit.cache.key import key_of
 from buildkit.cache.outside import Outside, default_include_path
 from buildkit.cache.tree import BuildTree, Place
 from buildkit.errors import UsageError
 from buildkit.model.conditions import holding
 from buildkit.model.results import Product
+from buildkit.pipeline.configuring import RECORD, check_configured
 from buildkit.pipeline.coverage import report_coverage
 from buildkit.pipeline.diagnosis import diagnose, tracing
 from buildkit.pipeline.environment import base_environment, surroundings
@@ -23,6 +25,7 @@ from buildkit.roots.host import Root, host_arch
 from buildkit.roots.shell import Environment, Shell
 from buildkit.system import process
 from buildkit.system.files import remove, write_atomically
+from buildkit.workspace.pins import with_pins
 from buildkit.workspace.workspace import toolkit_digest
 
 
@@ -41,6 +44,7 @@ def build_and_test(plan: Plan, run: Run) -> Product:
             return Product()
         with run.jobs() as jobs:
             env, sources = _environment(plan, shell.root, jobs), run.sources.of(plan)
+            sources = with_pins(sources, holding(plan.project.pins, plan.variant), run.hashes)
             parts = surroundings(plan, shell.root, env["PATH"], [plan.system.name], run.hashes)
             own = [*command, *_unpacking(plan), env["CFLAGS"], env["LDFLAGS"], toolkit_digest()]
             setup = key_of({**parts, "the variant": {"command": process.quote(own)}})
@@ -69,7 +73,14 @@ def _unpacking(plan: Plan) -> list[str]:
 def _place(plan: Plan) -> Place:
     build, copy, record = plan.work / "build", plan.work / "sources", plan.work / "build-state"
     # The user's own tree is not ours to unpack into.
-    return Place(record, copy if _unpacking(plan) else plan.workspace.folder, build, [build, copy])
+    return Place(
+        record,
+        copy
+        if _unpacking(plan) or holding(plan.project.pins, plan.variant)
+        else plan.workspace.folder,
+        build,
+        [build, copy],
+    )
 
 
 def _cross_file(plan: Plan) -> Path | None:
@@ -78,7 +89,13 @@ def _cross_file(plan: Plan) -> Path | None:
 
 def _configure_command(plan: Plan, root: Root, place: Place) -> list[str]:
     source, cross = root.path(place.source / plan.project.source), _cross_file(plan)
-    setup = Setup(source, root.path(place.build), cross and root.path(cross), plan.request.defines)
+    setup = Setup(
+        root.path(place.source),
+        source,
+        root.path(place.build),
+        cross and root.path(cross),
+        plan.request.defines,
+    )
     return plan.system.configure_command(plan.project, plan.variant, setup)
 
 
@@ -115,7 +132,11 @@ def _configure(plan: Plan, tree: BuildTree, command: list[str], env: Environment
         script = "\n".join(_unpacking(plan))
         if script and not shell.run(["sh", "-ec", script], tree.place.source, env):
             raise diagnose(plan.system, shell, "the extra sources could not be put in place")
-        if not shell.run(command, plan.work, env):
+        (record := plan.work / RECORD).unlink(missing_ok=True)
+        watching = plan.system.watching_arguments(shell.root.path(record))
+        succeeded = shell.run([*offline(shell.root), *command, *watching], plan.work, env)
+        check_configured(plan, shell, tree.place.source, tree.place.build, record, env)
+        if not succeeded:
             raise diagnose(plan.system, shell, "the build could not be configured")
 
 

@@ -68,11 +68,9 @@ def base_environment(plan: Plan, root: Root, path: str, jobs: int) -> dict[str, 
         env["EXE_WRAPPER"] = EMULATOR
     if days := plan.request.days_ahead:
         env.update(LD_PRELOAD=_FAKETIME, FAKETIME=f"+{days}d", NO_FAKE_STAT="1")
-    # A build system adds ccache by itself only to a compiler that it chose.
-    for name in ("CC", "CXX"):
-        if env.get(name) and "ccache" not in env[name] and shutil.which("ccache", path=path):
-            env[name] = f"ccache {env[name]}"
-    return env
+    return plan.system.environment(
+        env, has_ccache=root.isolated or bool(shutil.which("ccache", path=path))
+    )
 
 
 def names_path(value: str) -> bool:

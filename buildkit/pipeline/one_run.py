@@ -9,6 +9,7 @@ from buildkit.cache.outside import Outside, default_include_path
 from buildkit.model.ownership import split_install
 from buildkit.model.results import TestResult
 from buildkit.pipeline.checks import check_version
+from buildkit.pipeline.configuring import watched
 from buildkit.pipeline.contents.check import check_packages, checked_install
 from buildkit.pipeline.diagnosis import build_failure, diagnose
 from buildkit.pipeline.root import require_build_dependencies
@@ -24,6 +25,7 @@ def build_in_one_run(packaging: Packaging) -> Made:
     require_build_dependencies(plan, area.root)
     check_version(plan, plan.system.stated_version(plan.workspace.folder, plan.project))
     succeeded = _run_tool(packaging, packaging.env)
+    packaging.check_configured()
     outside: dict[str, str] = {}
     if area.root.transparent and plan.system.is_configured(driver.build):
         outside, has_assembler_includes = _evidence(packaging)
@@ -55,7 +57,8 @@ def _run_tool(packaging: Packaging, env: Environment) -> bool:
         packaging.clear_area()
         for path in (area.programs, packaging.kept / "packing"):
             remove(path)
-        return packaging.driver.run(env)
+        with watched(area):
+            return packaging.driver.run(env)
 
 
 def _evidence(packaging: Packaging) -> tuple[dict[str, str], bool]:

@@ -15,6 +15,7 @@ from buildkit.system import ui
 from buildkit.system.files import locked
 from buildkit.system.gpg import Key
 from buildkit.system.inputs import CONFIG
+from buildkit.workspace.pins import with_pins
 from buildkit.workspace.sources import Sources, list_sources
 from buildkit.workspace.staging import stage
 from buildkit.workspace.stand_ins import refuse_absent_submodules, refuse_pointers
@@ -45,7 +46,10 @@ def for_series(workspace: Workspace, target: Target) -> Workspace:
 
 def public_sources(workspace: Workspace) -> Sources:
     """Names what it leaves out."""
-    sources = list_sources(workspace, workspace.hashes(), public=True)
+    hashes = workspace.hashes()
+    sources = with_pins(
+        list_sources(workspace, hashes, public=True), workspace.project.pins, hashes
+    )
     refuse_absent_submodules(sources)
     refuse_pointers(sources)
     if left_out := [*sources.left_out, *sources.absent_submodules]:

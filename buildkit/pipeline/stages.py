@@ -17,8 +17,10 @@ from buildkit.cache.tree import BuildTree, Place
 from buildkit.formats.driver import Driver
 from buildkit.model.manifest import Artifact
 from buildkit.model.ownership import split_install
+from buildkit.model.paths import Layout
 from buildkit.model.results import TestResult
 from buildkit.pipeline.checks import check_version
+from buildkit.pipeline.configuring import RECORD, check_configured, watched
 from buildkit.pipeline.contents.check import check_packages, checked_install
 from buildkit.pipeline.diagnosis import diagnose
 from buildkit.pipeline.matrix import Run
@@ -76,6 +78,10 @@ class Packaging(NamedTuple):
         if area.cross_file:
             write_atomically(area.cross_file, area.system.cross_file(area.variant.arch))
 
+    def check_configured(self) -> None:
+        area, build = self.driver.area, self.driver.build
+        check_configured(self.plan, area.shell, build.parent, build, area.folder / RECORD, self.env)
+
     def collect(self) -> list[Artifact]:
         """Takes what the format's tool has made."""
         remove(self.output)
@@ -114,9 +120,11 @@ def _configure(packaging: Packaging, tree: BuildTree) -> None:
     record = area.folder / "environment"
     script = recorder(area.root.path(tree.place.build), area.root.path(record))
     with tree.configuring(env, default_include_path(area.root, env, plan.variant.arch)) as added:
-        with area.in_place_of("ninja", script):
-            if not packaging.driver.configure(env):
-                raise diagnose(plan.system, area.shell, "the build could not be configured")
+        with area.in_place_of("ninja", script), watched(area):
+            succeeded = packaging.driver.configure(env)
+        packaging.check_configured()
+        if not succeeded:
+            raise diagnose(plan.system, area.shell, "the build could not be configured")
         check_version(plan, plan.system.version(tree.place.build))
         pairs = (os.fsdecode(pair).partition("=") for pair in record.read_bytes().split(b"\0")[:-1])
         added |= {
@@ -143,7 +151,8 @@ def _install_and_pack(
     area.shell.journal.stage("install")
     env = {**tree.environment(packaging.env), "DESTDIR": str(area.root.path(area.destdir))}
     with observing(area.tree, tree.names()) as installed_from:
-        command = plan.system.install_command(area.root.path(driver.build))
+        top, build = area.root.path(area.tree), area.root.path(driver.build)
+        command = plan.system.install_command(top, build, Layout.of(plan.variant))
         if not area.shell.run(command, driver.build, env):
             raise diagnose(plan.system, area.shell, "the install failed")
         area.destdir.mkdir(exist_ok=True)

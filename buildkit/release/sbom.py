@@ -1,5 +1,7 @@
 """A release's bill of materials, in CycloneDX 1.5."""
 
+import posixpath
+import re
 import uuid
 from collections.abc import Mapping, Sequence
 from datetime import datetime, timezone
@@ -12,6 +14,7 @@ from buildkit.formats import FORMATS
 from buildkit.formats.base import Reader
 from buildkit.model.binaries import BinaryPackage
 from buildkit.model.manifest import Manifest
+from buildkit.model.pins import Pin
 from buildkit.model.project import Project
 from buildkit.system.files import file_digest
 from buildkit.verify.packages import read_package
@@ -32,6 +35,9 @@ def bill_of_materials(project: Project, commit: str, variants: Mapping[Path, Man
             components |= {one["bom-ref"]: one for one in (own, *required) if "name" in one}
             graph[own["bom-ref"]] = sorted({one["bom-ref"] for one in required})
             graph[project.name].append(own["bom-ref"])
+    pinned = {one["bom-ref"]: one for one in map(_pinned, project.all_pins)}
+    components |= pinned
+    graph[project.name] += pinned
     identity = f"{project.name} {project.version.full} {commit}"
     tool = {"type": "application", "name": "buildkit", "version": version("nn-buildkit")}
     return {
@@ -58,6 +64,19 @@ def bill_of_materials(project: Project, commit: str, variants: Mapping[Path, Man
 def _library(reference: str, name: str, version: str = "") -> Component:
     known = {"version": version} if version not in ("", "unknown") else {}
     return {"type": "library", "bom-ref": reference, "name": name, **known}
+
+
+def _pinned(pin: Pin) -> Component:
+    name, kind = pin.name or posixpath.basename(pin.path), "vcs" if pin.git else "distribution"
+    # A URL may hold the password of a private server.
+    address = re.sub(r"(?<=://)[^/@]*@|\?.*", "", pin.origin)
+    component = _library(f"sources/{pin.path}@{pin.sha256 or pin.commit}", name, pin.commit)
+    component["externalReferences"] = [{"type": kind, "url": address}]
+    if pin.sha256:
+        component["hashes"] = [{"alg": "SHA-256", "content": pin.sha256}]
+    if pin.license:
+        component["licenses"] = [{"expression": pin.license}]
+    return component
 
 
 def _reference(package: BinaryPackage, manifest: Manifest) -> str:

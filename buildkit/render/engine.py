@@ -1,6 +1,5 @@
 """Fills the templates. The result depends on no clock, locale, host or path."""
 
-import json
 import posixpath
 from collections.abc import Mapping
 from typing import Any
@@ -13,6 +12,7 @@ from buildkit.model.conditions import Target, Variant
 from buildkit.model.project import TEST_RUNNER, Project
 from buildkit.model.versions import profile_suffix
 from buildkit.render import TEMPLATES, changelog, escape
+from buildkit.render.runner import runner_code
 from buildkit.render.view import View
 from buildkit.system.inputs import Inputs
 
@@ -72,13 +72,15 @@ class Renderer:
         }
 
     def _shared(self) -> dict[str, str]:
-        project, files = self.project, {}
+        project, files = self.project, dict[str, str]()
+        system = BUILD_SYSTEMS[project.build_system]
+        files |= {path: self._fill(template) for path, template in system.support_files().items()}
         if project.owns_options:
-            path = BUILD_SYSTEMS[project.build_system].options_files(project.source)[-1]
+            path = system.options_files(project.source)[-1]
             files[path] = self._fill(f"{project.build_system}/options.j2")
         if project.version_file:
             files[project.version_file] = f"{project.version.written}\n"
-        if project.tests.need_runner:
+        if project.tests.need_runner or (project.tests.enabled and system.always_needs_runner):
             files[TEST_RUNNER] = self._test_runner()
         if project.workflow:
             variants = [
@@ -98,12 +100,7 @@ class Renderer:
             "build_links": tests.build_links,
             "commands": {item.value.name: item.value._asdict() for item in tests.commands},
         }
-        # JSON without booleans or nulls is Python too.
-        filled = f"SETTINGS: dict[str, Any] = {json.dumps(settings, indent=4, ensure_ascii=False)}"
-        code = (TEMPLATES / "run_tests.py").read_text(encoding="utf-8")
-        return f"#!/usr/bin/python3\n# {HEADER}\n" + code.replace(
-            "SETTINGS: dict[str, Any] = {}", filled
-        )
+        return f"#!/usr/bin/python3\n# {HEADER}\n{runner_code(self.project.build_system, settings)}"
 
     def _fill(self, template: str, **values: Any) -> str:
         try:

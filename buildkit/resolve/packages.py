@@ -2,7 +2,7 @@
 
 import re
 import textwrap
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 
 from buildkit.config import schema
 from buildkit.errors import ConfigError, nearest
@@ -45,8 +45,14 @@ def symbols_files(packages: Iterable[Package], inputs: Inputs) -> tuple[str, ...
 
 class Packages:
     def __init__(
-        self, config: schema.Config, conditions: Conditions, paths: Paths, inputs: Inputs
+        self,
+        config: schema.Config,
+        conditions: Conditions,
+        paths: Paths,
+        inputs: Inputs,
+        for_dev: Sequence[str],
     ) -> None:
+        self.for_dev = for_dev
         self.project, self.written = config.project, config.packages
         self.conditions, self.paths, self.inputs = conditions, paths, inputs
         self.roles = {key: _role(key, written) for key, written in self.written.items()}
@@ -183,7 +189,7 @@ class Packages:
         rules: list[If[FileRule]] = []
         if written.files is None:
             versioned = any(self.written[name].soversion for name in (key, *self._needs(key)))
-            for globs in default_files(role, versioned, "static" in self.by_role):
+            for globs in default_files(role, versioned, "static" in self.by_role, self.for_dev):
                 texts = (text.replace("{name}", self.project.name) for text in globs)
                 paths = tuple(self.paths.glob(text, place) for text in texts)
                 rules.append(If(paths, ALWAYS, f"{place} (role {role})"))

@@ -4,12 +4,12 @@ import posixpath
 import re
 
 from buildkit.buildsystems import BUILD_SYSTEMS
+from buildkit.buildsystems.base import BuildSystem
 from buildkit.config import schema
 from buildkit.errors import ConfigError
 from buildkit.facts.arches import ARCH_BY_ANY_NAME
 from buildkit.model.conditions import ALWAYS, RELEASE, If, When
 from buildkit.model.project import (
-    DEFAULT_BUILD_SYSTEM,
     Acceptance,
     Dependency,
     ExtraSource,
@@ -27,6 +27,7 @@ from buildkit.resolve.needs import with_python
 from buildkit.resolve.options import Settings, declared_options, resolve_settings
 from buildkit.resolve.packages import Packages, paragraphs, source_names, symbols_files
 from buildkit.resolve.paths import Paths
+from buildkit.resolve.pins import is_pin, resolve_pins
 from buildkit.resolve.tests import resolve_tests
 from buildkit.system.inputs import Inputs
 
@@ -37,14 +38,11 @@ _RESERVED_PROFILES = {"nocheck", "nodoc", "noudeb", "cross", "host"}
 
 def resolve(config: schema.Config, inputs: Inputs) -> Project:
     written = config.project
-    system = BUILD_SYSTEMS[DEFAULT_BUILD_SYSTEM]
-    if not inputs.exists(posixpath.normpath(f"{written.source}/{system.build_file}")):
-        problem = f"is {written.source!r}, which has no {system.build_file}"
-        raise ConfigError("project.source", problem, f"set it to the folder of {system.build_file}")
+    system = _build_system(config, inputs)
     table = getattr(config, system.name)
     _check_switches(config)
     written_profiles = {RELEASE: schema.Profile(), **config.profiles}
-    profiles = {name: _profile(name, profile) for name, profile in written_profiles.items()}
+    profiles = {name: _profile(name, one, system) for name, one in written_profiles.items()}
     written_targets = config.targets or dict.fromkeys(("ubuntu", "tizen"), schema.Target())
     targets = {name: resolve_target(name, target) for name, target in written_targets.items()}
     conditions = Conditions(targets, profiles, config.features)
@@ -54,7 +52,7 @@ def resolve(config: schema.Config, inputs: Inputs) -> Project:
     verify, release = config.verify or schema.Verify(), config.release or schema.Release()
     if verify.consumer and not inputs.exists(verify.consumer):
         raise ConfigError("verify.consumer", f"names {verify.consumer}, which does not exist")
-    packages = Packages(config, conditions, paths, inputs).resolve()
+    packages = Packages(config, conditions, paths, inputs, system.development_files).resolve()
     return Project(
         name=written.name,
         source_names=source_names(written),
@@ -103,6 +101,7 @@ def resolve(config: schema.Config, inputs: Inputs) -> Project:
         packages=packages,
         not_installed=paths.rules(written.not_installed, "project.not-installed"),
         extra_sources=_extra_sources(config, conditions, inputs),
+        pins=resolve_pins(config, conditions, inputs, system),
         tests=resolve_tests(config.tests or schema.Tests(), conditions, inputs),
         workflow=Workflow(config.github.install, config.github.runs_on) if config.github else None,
         consumer=verify.consumer,
@@ -110,6 +109,21 @@ def resolve(config: schema.Config, inputs: Inputs) -> Project:
         releasing=Releasing(release.folder, release.key_, release.tag_prefix, release.ppa),
         origins=_origins(config, written_targets),
     )
+
+
+def _build_system(config: schema.Config, inputs: Inputs) -> BuildSystem:
+    source, named = config.project.source, config.project.build_system
+    choices = [BUILD_SYSTEMS[named]] if named else list(BUILD_SYSTEMS.values())
+    present = (s for s in choices if inputs.exists(posixpath.normpath(f"{source}/{s.build_file}")))
+    if not (system := next(present, None)):
+        files = " or ".join(choice.build_file for choice in choices)
+        problem = f"is {source!r}, which has no {files}"
+        raise ConfigError("project.source", problem, f"set it to the folder of {files}")
+    for other in BUILD_SYSTEMS.keys() - {system.name}:
+        if getattr(config, other):
+            hint = f'rename the table to [{system.name}], or set project.build-system = "{other}"'
+            raise ConfigError(other, f"does not apply, as {system.name} builds the project", hint)
+    return system
 
 
 def _check_switches(config: schema.Config) -> None:
@@ -144,12 +158,12 @@ def _switch(text: str) -> Switch | None:
     return Switch(variable, value or "1") if text else None
 
 
-def _profile(name: str, written: schema.Profile) -> Profile:
+def _profile(name: str, written: schema.Profile, system: BuildSystem) -> Profile:
     # Left to itself, UBSan reports and carries on.
     strict = ["-fno-sanitize-recover=all", "-fno-omit-frame-pointer"] if written.sanitize else []
     exact = ["-O0", "-U_FORTIFY_SOURCE"] if written.coverage else []
     cflags = (*strict, *exact, *written.cflags)
-    return Profile(
+    profile = Profile(
         name,
         _switch(written.switch),
         cflags,
@@ -157,6 +171,8 @@ def _profile(name: str, written: schema.Profile) -> Profile:
         tuple(written.sanitize),
         written.coverage,
     )
+    flags = system.instrumentation_flags(profile)
+    return profile._replace(cflags=(*flags, *cflags), ldflags=(*flags, *profile.ldflags))
 
 
 def _build_deps(config: schema.Config, resolver: Dependencies) -> tuple[If[Dependency], ...]:
@@ -200,6 +216,8 @@ def _extra_sources(
 ) -> tuple[If[ExtraSource], ...]:
     sources = []
     for index, source in enumerate(config.sources):
+        if is_pin(source):
+            continue
         key = f"sources[{index}]"
         if not inputs.exists(source.path):
             raise ConfigError(f"{key}.path", f"names {source.path}, which does not exist")

@@ -1,5 +1,6 @@
 """What each role gives a package."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from buildkit.facts.distros import Format
@@ -49,12 +50,15 @@ def debian_library_name(library: str, soversion: str) -> str:
     return f"{library}-{soversion}" if soversion and library[-1].isdigit() else library + soversion
 
 
-def default_files(role: Role | None, versioned: bool, has_static: bool) -> list[list[str]]:
+def default_files(
+    role: Role | None, versioned: bool, has_static: bool, for_dev: Sequence[str] = ()
+) -> list[list[str]]:
     """Rules, each with globs of which one must match. `versioned`: the library has a soversion."""
     if role == "runtime":
         return [["{libdir}/lib*.so.*" if versioned else "{libdir}/lib*.so"]]
     if role == "dev":
         linking = [*([] if has_static else ["{libdir}/lib*.a"]), "{libdir}/pkgconfig/*.pc"]
+        linking += for_dev
         if versioned:
             return [["{includedir}/*"], ["{libdir}/lib*.so", *linking]]
         return [["{includedir}/*", *linking, "{datadir}/pkgconfig/*.pc"]]

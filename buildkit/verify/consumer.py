@@ -1,18 +1,38 @@
-"""A program that uses the installed library as its users will: through pkg-config."""
+"""A program that uses the installed library as its users will."""
 
 import shlex
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from buildkit.model.findings import Finding
 from buildkit.roots.bubblewrap import EMULATOR
 from buildkit.roots.host import host_arch
 from buildkit.roots.overlay import Overlay
-from buildkit.verify import headers
+from buildkit.verify import find_package, headers
 from buildkit.verify.binaries import public_libraries
 from buildkit.verify.subject import Subject
 
 _HEADERS = (".h", ".hh", ".hpp", ".hxx")
+
+
+class Way(NamedTuple):
+    """How users find the library. Both functions give shell code for a source file."""
+
+    tool: str
+    files: Sequence[str]
+    compilation: Callable[[Subject, str], str]  # that lists the headers, as with -H
+    script: Callable[[Subject, str], str]  # that builds it and runs it
+
+
+def ways(subject: Subject) -> list[Way]:
+    """Those that the packages offer."""
+    configs = [Path(file).name for file in find_package.configs(subject).values()]
+    every = (
+        Way("pkg-config", [f"{name}.pc" for name in modules(subject)], _compilation, script),
+        Way("find_package", configs, find_package.compilation, find_package.script),
+    )
+    return [way for way in every if way.files]
 
 
 def modules(subject: Subject) -> list[str]:
@@ -20,7 +40,7 @@ def modules(subject: Subject) -> list[str]:
     return [file.stem for file in files if file.match("pkgconfig/*.pc")]
 
 
-def source_file(subject: Subject, root: Overlay, findings: list[Finding]) -> Path:
+def source_file(subject: Subject, root: Overlay, findings: list[Finding], way: Way) -> Path:
     """The config's program, or one that includes the headers that users may."""
     if subject.project.consumer:
         return subject.workspace.folder / subject.project.consumer
@@ -33,7 +53,7 @@ def source_file(subject: Subject, root: Overlay, findings: list[Finding]) -> Pat
 
     def attempt(paths: Sequence[str]) -> headers.Attempt:
         (source,) = root.bring([write(paths)])
-        done = root.run(["sh", "-c", _compilation(subject, source, ["-fsyntax-only", "-H"])])
+        done = root.run(["sh", "-c", way.compilation(subject, source)])
         return headers.Attempt(done.returncode == 0, done.stdout)
 
     members = (m for m in subject.packages.members() if m.path.startswith("/usr/include/"))
@@ -59,7 +79,9 @@ def script(subject: Subject, source: str) -> str:
     return f"{_compilation(subject, source, flags)}\nLD_BIND_NOW=1 {emulator} /tmp/consumer"
 
 
-def _compilation(subject: Subject, source: str, flags: Sequence[str]) -> str:
+def _compilation(
+    subject: Subject, source: str, flags: Sequence[str] = ("-fsyntax-only", "-H")
+) -> str:
     arch, libdir = subject.variant.arch, subject.layout.folder("libdir")
     prefix = "" if arch == host_arch() else f"{arch.compiler_prefix}-"
     lines = ["set -e"]

@@ -30,6 +30,10 @@ class Sources(NamedTuple):
     texts: Mapping[str, str] = {}  # the content of those entries that are not as on disk
     left_out: Sequence[str] = ()  # what a build would take, but may not be published
     absent_submodules: Sequence[str] = ()
+    elsewhere: Mapping[str, str] = {}  # the files of those entries that the checkout does not hold
+
+    def file(self, path: str) -> Path:
+        return Path(self.elsewhere[path]) if path in self.elsewhere else self.folder / path
 
     def for_target(self, workspace: Workspace, target: Target, changelog: str) -> "Sources":
         """With `target`'s rendered files in place of the committed ones."""
@@ -42,7 +46,7 @@ class Sources(NamedTuple):
     def mentions(self, pattern: re.Pattern[bytes]) -> Iterator[re.Match[bytes]]:
         """In the project's own code and scripts."""
         for path, entry in self.entries.items():
-            file = self.folder / path
+            file = self.file(path)
             if entry[0] == "l" or path in self.texts or _NO_CODE.search(path):
                 continue
             if file.is_file() and file.stat().st_size < 500_000:

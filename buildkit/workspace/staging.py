@@ -30,7 +30,7 @@ def _write(sources: Sources, path: str, file: str) -> None:
     if path in sources.texts:
         Path(file).write_text(sources.texts[path], encoding="utf-8")
     else:
-        shutil.copyfile(f"{sources.folder}/{path}", file)
+        shutil.copyfile(sources.file(path), file)
         if file_digest(file) != value:
             raise Failure(f"{path} changed while buildkit was reading it", "run the command again")
     os.chmod(file, 0o755 if kind == "x" else 0o644)

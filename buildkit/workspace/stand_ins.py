@@ -17,7 +17,7 @@ _SUBMODULES = "run: git submodule update --init --recursive"
 
 
 def refuse_pointers(sources: Sources) -> None:
-    files = (sources.folder / path for path in sources.entries)
+    files = (sources.file(path) for path, entry in sources.entries.items() if entry[0] != "l")
     _refuse(sources, (file for file in files if file.lstat().st_size < _LONGEST_POINTER))
 
 

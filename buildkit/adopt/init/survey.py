@@ -9,6 +9,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from buildkit.adopt.init.cmake import CMakeTrial
 from buildkit.adopt.init.meson import MesonTrial
 from buildkit.adopt.init.refusal import worded
 from buildkit.adopt.init.trial import Scratch, Trial, Unconfigurable
@@ -23,7 +24,7 @@ from buildkit.workspace.sources import list_folder
 from buildkit.workspace.staging import stage
 
 # By the build system's name. Where a project has the files of several, the first counts.
-TRIALS: dict[str, type[Trial]] = {"meson": MesonTrial}
+TRIALS: dict[str, type[Trial]] = {"meson": MesonTrial, "cmake": CMakeTrial}
 
 
 class Survey(NamedTuple):

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Literal, NamedTuple, Protocol
 
+from buildkit.model.pins import Pin
 from buildkit.model.project import OptionValue
 
 # A module has a .pc or config file.
@@ -72,6 +73,18 @@ class Trial(Protocol):
     def lookups(self) -> Sequence[Lookup]: ...
 
     def has_tests(self) -> bool: ...
+
+    def pins(self) -> Sequence[Pin]:
+        """The downloads that it made for the project."""
+        return ()
+
+    def test_programs(self) -> Sequence[str]:
+        """Those that the build makes and does not run, from its folder."""
+        return ()
+
+    def only_for_tests(self) -> Sequence[str]:
+        """The names of the files that are installed only since it turned the tests on."""
+        return ()
 
     def install(self, destdir: Path) -> None:
         """Every path is real, and so are the .pc files. What would be compiled may be empty."""

@@ -3,22 +3,25 @@
 import json
 import posixpath
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from buildkit.buildsystems.base import BuildSystem, Setup, TestReport
-from buildkit.buildsystems.meson import options, results
+from buildkit.buildsystems.base import Attempt, BuildSystem, Setup
+from buildkit.buildsystems.meson import options, results, wraps
 from buildkit.buildsystems.meson.owners import install_owners
 from buildkit.buildsystems.meson.version import stated_version, with_version
+from buildkit.buildsystems.test_output import TestRun
 from buildkit.errors import Failure
 from buildkit.facts.arches import Arch
 from buildkit.model.conditions import Variant
 from buildkit.model.manifest import Configuration
 from buildkit.model.paths import Layout
+from buildkit.model.pins import Handover, Pin
 from buildkit.model.project import TEST_RUNNER, Option, OptionValue, Profile, Project
 from buildkit.model.versions import Version
 from buildkit.roots.bubblewrap import EMULATOR
+from buildkit.roots.shell import Environment
 from buildkit.system.inputs import Inputs
 
 # Of meson's own options, those that can make a release build into something else.
@@ -43,6 +46,8 @@ class Meson(BuildSystem):
         (r"^(?:\.\./)*(\S*meson[._]\S*:\d+:\d+:) ERROR: (.*)", "meson failed at {0} {1}"),
         (r"^ERROR: (.*)", "meson failed: {0}"),
     )
+    other_verbs = ("install", "test", "compile", "introspect", "--version", "--internal")
+    test_logs = "meson-logs"
 
     def options_files(self, source: str) -> Sequence[str]:
         names = ("meson.options", "meson_options.txt")
@@ -75,6 +80,14 @@ class Meson(BuildSystem):
         # meson reads a bracketed array as a Python literal, which keeps commas inside items.
         return f"-D{name}={list(value) if isinstance(value, tuple) else value}"
 
+    def pin_arguments(self, pins: Iterable[Pin], source: str, top: str) -> list[str]:
+        """meson refuses an absolute path into the sources."""
+        places = {pin.option: posixpath.relpath(f"/{pin.path}", f"/{source}") for pin in pins}
+        return [f"-D{option}={place}" for option, place in places.items() if option]
+
+    def handover(self, pin: Pin, inputs: Inputs, source: str, key: str) -> Handover:
+        return wraps.handover(pin, inputs, source, key)
+
     def with_version(self, folder: Path, project: Project, version: Version) -> dict[str, str]:
         return with_version(folder, project, version)
 
@@ -88,6 +101,14 @@ class Meson(BuildSystem):
         import ninja
 
         return [Path(ninja.BIN_DIR, name) for name in ("meson", "ninja")]
+
+    def environment(self, env: Environment, has_ccache: bool) -> dict[str, str]:
+        """meson adds ccache by itself only to a compiler that it chose."""
+        given = (name for name in ("CC", "CXX") if has_ccache and env.get(name))
+        return {
+            **env,
+            **{name: f"ccache {env[name]}" for name in given if "ccache" not in env[name]},
+        }
 
     def cross_file(self, arch: Arch) -> str:
         """Without an exe_wrapper, meson would skip every test."""
@@ -118,13 +139,20 @@ endian = 'little'
         arguments = {name: self.argument(name, item.value) for name, item in settings.items()}
         arguments |= {n: f"--{n}={path.on(layout)}" for n, path in project.moved_folders.items()}
         arguments |= options.checked_defines(setup.defines, project.options)
-        command = ["meson", "setup", str(setup.build), str(setup.source)]
+        command = ["meson", "setup", str(setup.build), str(setup.source), "--wrap-mode=nodownload"]
+        command += self.pin_arguments(project.all_pins, project.source, str(setup.top))
         if not self.sets_optimisation(setup.defines):
             # As in a package: no optimisation from meson, which then leaves NDEBUG to one rule.
             command.append("--buildtype=plain")
         if setup.cross_file:
             command.append(f"--cross-file={setup.cross_file}")
         return [*command, *arguments.values()]
+
+    def wanted_downloads(self, attempt: Attempt) -> list[Pin]:
+        return list(wraps.wanted_downloads(attempt))
+
+    def check_options(self, attempt: Attempt, origins: Mapping[str, str]) -> None:
+        """meson refuses an unknown one by itself."""
 
     def sets_optimisation(self, defines: Sequence[str]) -> bool:
         return any(
@@ -135,7 +163,7 @@ endian = 'little'
         """Before meson 0.63, the default target has them."""
         return [name for name in ("meson-test-prereq",) if name in available]
 
-    def install_command(self, build: Path) -> list[str]:
+    def install_command(self, top: Path, build: Path, layout: Layout) -> list[str]:
         return ["meson", "install", "-C", str(build), "--no-rebuild"]
 
     def is_configured(self, build: Path) -> bool:
@@ -144,7 +172,7 @@ endian = 'little'
     def version(self, build: Path) -> str:
         return str(introspect(build, "projectinfo")["version"])
 
-    def configuration(self, build: Path, wanted: Collection[str]) -> Configuration:
+    def configuration(self, build: Path, wanted: Mapping[str, OptionValue]) -> Configuration:
         named = _TELLING | {*wanted}
         found = introspect(build, "buildoptions")
         return Configuration(
@@ -167,19 +195,16 @@ endian = 'little'
             command.append(self.timeout_argument(tests.timeout_multiplier))
         return [*command, *tests.arguments]
 
-    def timeout_argument(self, factor: float) -> str:
-        return f"--timeout-multiplier={factor:g}"
-
     def parallel_tests(self, jobs: int) -> dict[str, str]:
         return {"MESON_TESTTHREADS": str(jobs)}
 
     def count_tests(self, build: Path) -> int:
         return len(introspect(build, "tests"))
 
-    def test_report(self, build: Path, project: Project, variant: Variant) -> TestReport:
-        return results.test_report(build / "meson-logs", project, variant)
+    def logged_runs(self, build: Path) -> Iterable[TestRun]:
+        return results.logged_runs(build / self.test_logs)
 
     def forget_tests(self, build: Path) -> None:
         for pattern in ("testlog*", "cases*", "run-tests.json"):
-            for file in (build / "meson-logs").glob(pattern):
+            for file in (build / self.test_logs).glob(pattern):
                 file.unlink()

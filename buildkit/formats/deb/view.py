@@ -58,7 +58,7 @@ class DebianView(View):
         multiarch = "${DEB_HOST_MULTIARCH}" if self.compat >= 13 else "*-linux-gnu*"
         self._config_layout = Layout.debian(target, multiarch)
         self._shell_layout = Layout.debian(target, "*-linux-gnu*")
-        self._rules_layout = Layout.debian(target, "$(DEB_HOST_MULTIARCH)")
+        self.rules_layout = Layout.debian(target, "$(DEB_HOST_MULTIARCH)")
 
     def files(self) -> Iterator[tuple[str, str, dict[str, object]]]:
         for name in ("control", "rules", "install-helper", "copyright", "source/format"):
@@ -250,11 +250,6 @@ class DebianView(View):
         words += [item.value for item in tests.runner_arguments]
         return any("#" in word for word in (*words, *tests.arguments, self.project.source))
 
-    @property
-    def folder_arguments(self) -> list[str]:
-        moved = self.project.moved_folders
-        return [f"--{name}={path.on(self._rules_layout)}" for name, path in moved.items()]
-
     def names(self, test: Callable[[Package], bool]) -> str:
         return " ".join(self.name(package) for package in self.packages if test(package))
 
@@ -264,7 +259,7 @@ class DebianView(View):
         return [
             If(
                 f"test ! -d debian/{self.name(package)} || chmod {mode.zfill(5)} "
-                f"debian/{self.name(package)}{path.as_packaged.widened.on(self._rules_layout)}",
+                f"debian/{self.name(package)}{path.as_packaged.widened.on(self.rules_layout)}",
                 package.when,
             )
             for package in self.packages
@@ -289,12 +284,12 @@ class DebianView(View):
             name = self.name(package)
             for rule in self.required_globs(package):
                 if not rule.when.always:
-                    glob = rule.value.widened.on(self._rules_layout)[1:]
+                    glob = rule.value.widened.on(self.rules_layout)[1:]
                     commands.append(If(f"dh_install -p{name} '{glob}'", rule.when & package.when))
             for item in self.here(package.exclude, package.when):
-                glob = item.value.widened.on(self._rules_layout)
+                glob = item.value.widened.on(self.rules_layout)
                 commands.append(If(f"rm -rf debian/{name}{glob}", item.when & package.when))
             if self.compat < 13:
-                links = self._links(package, self._rules_layout)
+                links = self._links(package, self.rules_layout)
                 commands += [If(f"dh_link -p{name} {link}", package.when) for link in links]
         return commands

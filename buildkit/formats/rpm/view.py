@@ -10,7 +10,7 @@ from buildkit.facts.distros import release_number
 from buildkit.facts.folders import FOLDERS
 from buildkit.formats.rpm import scripts
 from buildkit.model.conditions import ALWAYS, If, Target, When
-from buildkit.model.paths import InstallPath
+from buildkit.model.paths import InstallPath, Layout
 from buildkit.model.project import Dependency, Package, Project, Requirement, with_macros
 from buildkit.render import escape
 from buildkit.render.changelog import Entry
@@ -47,6 +47,7 @@ def python_base(project: Project) -> InstallPath:
 class RpmView(View):
     closer = "%endif"
     filters = (bcond,)
+    layout = Layout("%{_lib}", "usr/lib")
 
     def __init__(self, project: Project, target: Target, history: Sequence[Entry]) -> None:
         super().__init__(project, target, history)
@@ -107,8 +108,7 @@ class RpmView(View):
     # Dependencies
 
     def build_requires(self) -> str:
-        system = Requirement(self.system.name, self.project.build_system_version)
-        tools = (system, Requirement("pkgconfig"))
+        tools = (*self.project.build_tools("rpm"), Requirement("pkgconfig"))
         items: list[If[Dependency]] = [If({"rpm": (tool,)}) for tool in tools]
         return self._tags("BuildRequires", (*items, *self.project.build_deps), ALWAYS)
 
@@ -166,12 +166,6 @@ class RpmView(View):
         for height, folder in reversed(list(enumerate(reversed(path.parents), 1))):
             if not folder.is_system_folder and (not below or height <= below[1].count("/")):
                 yield folder, self.path(path).rsplit("/", height)[0]
-
-    @property
-    def folder_arguments(self) -> list[str]:
-        names = ("prefix", "libdir", "libexecdir", "sysconfdir", "localstatedir")
-        folders = {name: InstallPath(name) for name in names} | dict(self.project.moved_folders)
-        return [f"--{name}={self.path(path)}" for name, path in folders.items()]
 
     @property
     def install_commands(self) -> list[If[str]]:

@@ -13,7 +13,7 @@ from buildkit.roots.choice import root_recipe
 from buildkit.roots.host import sorts_below
 from buildkit.roots.overlay import Overlay
 from buildkit.system import ui
-from buildkit.verify import consumer
+from buildkit.verify import consumer, find_package
 from buildkit.verify.subject import Subject
 
 # What the package managers keep for themselves, rpm's copies of edited config files included.
@@ -37,6 +37,8 @@ def _installer(subject: Subject) -> Installer:
     recipe = root_recipe(project, subject.workspace.folder, variant, subject.in_clean_root)
     libraries = dict.fromkeys([*recipe.libraries, *apt.runtime_dependencies(project, variant)])
     recipe = recipe._replace(libraries=tuple(libraries))
+    if find_package.configs(subject) and not any(t.split()[0] == "cmake" for t in recipe.tools):
+        recipe = recipe._replace(tools=(*recipe.tools, "cmake"))
     announcement = f"Preparing a {recipe.system} root to install into; it is kept for later runs."
     refresh = subject.plan.request.refresh_root
     ensure_root(recipe, lambda: ui.note(announcement), lambda line: None, refresh)
@@ -58,17 +60,30 @@ def check_install(subject: Subject) -> Verdict:
 
 
 def _use(subject: Subject, installer: Installer, findings: list[Finding]) -> str:
-    if not (place := ", ".join(f"{name}.pc" for name in consumer.modules(subject))):
-        return "no .pc file for a consumer"
-    message = "a program that uses them through pkg-config cannot be built or run"
+    if not (ways := consumer.ways(subject)):
+        return "no .pc or CMake file for a consumer"
+    worked = [way for way in ways if _consume(subject, installer, way, findings)]
+    if worked != ways:
+        return "the consumer failed"
+    return f"ran a consumer through {' and '.join(way.tool for way in ways)}"
+
+
+def _consume(
+    subject: Subject, installer: Installer, way: consumer.Way, findings: list[Finding]
+) -> bool:
+    place = ", ".join(way.files)
+    message = f"a program that uses them through {way.tool} cannot be built or run"
     fix = (
         "install the file that is missing, or add its package to the dev package's depends; "
-        "put a missing flag or macro into the .pc file; or write a program for verify.consumer"
+        "put a missing flag, macro or find_dependency into that file; "
+        "or write a program for verify.consumer"
     )
     with _step(findings, "install/consumer", place, message, fix):
-        (source,) = installer.root.bring([consumer.source_file(subject, installer.root, findings)])
-        succeed(installer.root.run(["sh", "-c", consumer.script(subject, source)]))
-        return "ran a consumer"
+        (source,) = installer.root.bring(
+            [consumer.source_file(subject, installer.root, findings, way)]
+        )
+        succeed(installer.root.run(["sh", "-c", way.script(subject, source)]))
+        return True
     if subject.in_clean_root and not (distro := subject.variant.target.distro).is_bootstrapped:
         findings[-1] = findings[-1]._replace(
             code=f"install/consumer-outside-{distro.name}",
@@ -76,7 +91,7 @@ def _use(subject: Subject, installer: Installer, findings: list[Finding]) -> str
             f"which lacks {distro.name.title()}'s libraries",
             fix="if that is the cause, try the packages on a device and accept this finding",
         )
-    return "the consumer failed"
+    return False
 
 
 def check_upgrade(subject: Subject) -> Verdict:

@@ -1,0 +1,26 @@
+"""A download that is fixed by a checksum or a commit."""
+
+from typing import NamedTuple
+
+
+class Handover(NamedTuple):
+    """What a build system needs in the sources, besides the pin, to find it."""
+
+    folder: str = ""  # where it looks
+    overlay: str = ""  # a folder of the project whose files go on top
+
+
+class Pin(NamedTuple):
+    path: str  # its place in the staged sources
+    url: str = ""
+    sha256: str = ""
+    git: str = ""
+    commit: str = ""
+    name: str = ""  # FetchContent's or the wrap's
+    option: str = ""  # one that is given its place
+    license: str = ""
+    handover: Handover = Handover()
+
+    @property
+    def origin(self) -> str:
+        return self.url or self.git
