@@ -67,3 +67,38 @@ jobs:
         with:
           name: ${{ env.VARIANT }}-report
           path: ${{ runner.temp }}/report
+
+  # A release's tag starts it. Earlier releases come from release.url.
+  release:
+    if: "startsWith(github.ref, 'refs/tags/v')"
+    needs: package
+    runs-on: "ubuntu-24.04"
+    environment: release
+    concurrency: release
+    env:
+      INSTALL: "."
+
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          fetch-depth: 0
+          submodules: recursive
+          persist-credentials: false
+      - name: Install buildkit and the system packages
+        run: |
+          pipx install "$INSTALL"
+          buildkit doctor --install --all --root clean
+          sudo sysctl --ignore kernel.apparmor_restrict_unprivileged_userns=0
+      - name: Import the signing key
+        env:
+          RELEASE_KEY: ${{ secrets.RELEASE_KEY }}
+        run: printenv RELEASE_KEY | gpg --batch --import
+      - name: Check that the tag is this version's
+        run: test "$(buildkit release --dry-run --json --source-only tizen | jq -r '.tag[0]')" = "$GITHUB_REF_NAME"
+      - name: Build, verify and sign
+        run: buildkit release --output "$RUNNER_TEMP/releases" --source-only tizen
+
+      - uses: actions/upload-artifact@v4
+        with:
+          name: releases
+          path: ${{ runner.temp }}/releases

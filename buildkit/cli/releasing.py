@@ -1,7 +1,9 @@
 """The verbs verify, bump and release."""
 
+import contextlib
 import os
 import tempfile
+from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -17,8 +19,8 @@ if TYPE_CHECKING:
     from buildkit.model.project import Project
     from buildkit.model.results import Outcome
     from buildkit.pipeline.plan import Plan
+    from buildkit.release.archive import Archive
     from buildkit.release.cut import Release
-    from buildkit.release.store import Store
     from buildkit.workspace.workspace import Workspace
 
 Against = Annotated[
@@ -34,6 +36,7 @@ Skip = Annotated[flags.Names, typer.Option("--skip", metavar="CHECK", help="Leav
 
 
 def verify(
+    context: typer.Context,
     profile: flags.Profiles = None,
     target: flags.Targets = None,
     arch: flags.Arches = None,
@@ -69,7 +72,9 @@ def verify(
     from buildkit.cli.verdict import show_results, stop_unless_verified
     from buildkit.model.manifest import Manifest, read_manifest
     from buildkit.pipeline.plan import Plan, Request
+    from buildkit.release.baseline import lacking_release, rebuilt
     from buildkit.release.snapshot import as_snapshot
+    from buildkit.verify.checks import CHECKS
     from buildkit.verify.runner import choose_checks, run_checks
     from buildkit.verify.subject import Candidate
     from buildkit.workspace.workspace import open_workspace
@@ -80,10 +85,17 @@ def verify(
     if not (no_build or dry_run):
         bring_up_to_date(workspace, frozen=frozen)
     workspace = as_snapshot(workspace) if snapshot else workspace
-    previous = _previous(workspace, _store(workspace), against, variants)
+    archive = context.with_resource(_archive(workspace))
+    lacking = None
+    if not against and any(checks.get(check.name) for check in CHECKS if check.compares):
+        lacking = lacking_release(archive, workspace, workspace.project.releasing)
+    previous = None if lacking else _previous(workspace, archive, against, variants)
     if dry_run:
         used = {"variants": [v.id for v in variants], "checks": [c for c in checks if checks[c]]}
-        _show_plan(used | {"against": [str(previous)] if previous else []}, as_json)
+        _show_plan(
+            used | {"against": [str(previous)] if previous else [lacking.name] if lacking else []},
+            as_json,
+        )
         return
     plans, jobs = [], jobs or flags.cores()
     for variant in variants:
@@ -95,6 +107,8 @@ def verify(
         plans.append(Plan(workspace, variant, request))
     if not no_build:
         _package_or_stop(plans, jobs, False, as_json)
+    if lacking:
+        previous = rebuilt(lacking, plans, jobs)
     results = run_checks([Candidate(plan) for plan in plans], checks, previous, jobs)
     stop_unless_verified(results, verbose, as_json)
     show_results(results, verbose, as_json)
@@ -131,6 +145,7 @@ def bump(
 
 
 def release(
+    context: typer.Context,
     target: flags.Targets = None,
     arch: Annotated[
         flags.Names, typer.Option("--arch", metavar="NAME", help="Default: all of each target.")
@@ -151,6 +166,10 @@ def release(
         str, typer.Option("--output", metavar="DIR", help="Default: release.folder.")
     ] = "",
     against: Against = "",
+    new_repository: Annotated[
+        bool,
+        typer.Option("--new-repository", help="Go without earlier releases that cannot be had."),
+    ] = False,
     reproducible: Reproducible = False,
     skip: Skip = None,
     jobs: flags.Jobs = None,
@@ -162,19 +181,22 @@ def release(
     """Build, test, verify and sign this commit, add it to the repositories, and tag it."""
     from buildkit.cli.rendering import bring_up_to_date
     from buildkit.cli.verdict import show_results, stop_unless_verified
-    from buildkit.release.cut import Order, Release
-    from buildkit.release.signing import find_key
+    from buildkit.release.archive import complete
+    from buildkit.release.cut import Built, Order, Release, publish
+    from buildkit.release.signing import find_key, trusted_keys
     from buildkit.verify.runner import choose_checks, run_checks
     from buildkit.workspace.workspace import open_workspace
 
     workspace = open_workspace()
-    project, store = workspace.project, _store(workspace, output)
+    project, archive = workspace.project, context.with_resource(_archive(workspace, output))
     binaries, trials = _release_variants(project, target, arch, profile, source_only)
     checks = choose_checks((), skip or (), reproducible)
-    previous = _previous(workspace, store, against, binaries + trials)
     bring_up_to_date(workspace, frozen=True)
     signer = None if unsigned else find_key(key or project.releasing.key, project.maintainer)
-    cut = Release(workspace, store, Order(binaries, trials, root.is_clean, signer))
+    trusted = trusted_keys(project.releasing, project.maintainer, signer)
+    complete(archive, [workspace], project.releasing, trusted, bool(against), new_repository)
+    cut = Release(workspace, archive, Order(binaries, trials, root.is_clean, signer))
+    previous = _previous(workspace, archive, against, binaries + trials)
     jobs = jobs or flags.cores()
     results: list[Result] = []
     if dry_run:
@@ -191,35 +213,40 @@ def release(
         return
     if cut.folder.exists():
         ui.note(f"{project.version.full} was built before; completing its repository and its tag")
-        cut.publish()
+        publish(archive, [Built(cut)], signer, trusted)
     else:
         with tempfile.TemporaryDirectory(prefix="buildkit-release-") as scratch:
+            archive.to_carry_over()  # a damaged package shows before the long builds
             cut.make_sources(Path(scratch))
             outcomes = _package_or_stop(cut.plans(), jobs, verbose, as_json)
             results = run_checks(cut.candidates(), checks, previous, jobs)
             stop_unless_verified(results, verbose, as_json)
-            cut.publish(outcomes, results)
+            publish(archive, [Built(cut, outcomes, results)], signer, trusted)
     if results and not as_json:
         show_results(results, verbose, as_json)
     _show_release(cut, results, as_json)
 
 
-def _store(workspace: "Workspace", output: str = "") -> "Store":
+@contextlib.contextmanager
+def _archive(workspace: "Workspace", output: str = "") -> "Iterator[Archive]":
+    from buildkit.release.archive import Archive
     from buildkit.release.store import Store
 
     project = workspace.project
     folder = Path(output).absolute() if output else workspace.folder / project.releasing.folder
-    return Store(folder, project.name)
+    store = Store(folder, project.name, {project.name: [folder]})
+    with tempfile.TemporaryDirectory(prefix="buildkit-archive-") as scratch:
+        yield Archive(store, [project], Path(scratch))
 
 
 def _previous(
-    workspace: "Workspace", store: "Store", against: str, variants: "list[Variant]"
+    workspace: "Workspace", archive: "Archive", against: str, variants: "list[Variant]"
 ) -> Path | None:
     from buildkit.verify.subject import folder_of_packages
 
     if against:
         return folder_of_packages(Path(against), workspace, variants)
-    return store.previous(workspace.project.version)
+    return archive.previous(workspace, variants)
 
 
 def _release_variants(
@@ -270,7 +297,14 @@ def _show_release(cut: "Release", results: "list[Result]", as_json: bool) -> Non
     from buildkit.release.record import read_record
     from buildkit.system.process import quote
 
-    commands = [quote(command) for command in cut.next_commands()]
+    upload = [
+        "rsync",
+        "-a",
+        "--delay-updates",
+        f"{os.path.relpath(cut.store.repository)}/",
+        "HOST:FOLDER/",
+    ]
+    commands = [quote(command) for command in (*cut.next_commands(), upload)]
     if as_json:
         checks = [result.as_json() for result in results]
         where = {"folder": cut.folder, "repository": cut.store.repository}

@@ -387,6 +387,8 @@ class Release(Table):
 
     folder: v.ProjectPath = key("Where releases and their repositories are kept.", "releases")
     key_: v.Line = key("The GPG key's fingerprint. Default: the maintainer's, or the only one.", "")
+    earlier_keys: list[v.Phrase] = key("Keys that signed what is served, before `key`.", [])
+    url: v.Url = key("Where `releases/repository` is served; earlier releases come from there.", "")
     tag_prefix: v.Line = key("What precedes the version in a git tag.", "v")
     ppa: v.Line = key("`ppa:owner/name`, for the upload commands that are printed.", "")
 

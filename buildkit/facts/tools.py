@@ -30,7 +30,7 @@ TOOLS = {
     "abi": _tools("abidiff=abigail-tools"),
     "install": _tools("unshare=util-linux", "mount", "bwrap=bubblewrap"),
     "reproducible": _tools("faketime"),
-    "signing": _tools("gpg=gnupg"),
+    "signing": _tools("gpg=gnupg", "gpgv"),
     "deb-repository": _tools("apt-ftparchive=apt-utils"),
     "rpm-repository": _tools("createrepo_c=createrepo-c", "rpmsign=rpm"),
     "cross": (Tool("qemu-aarch64-static", "qemu-user (>= 1:9.1) | qemu-user-static"),),

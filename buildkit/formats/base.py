@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import NamedTuple, Protocol
 
 from buildkit.formats.driver import BuildArea, Driver
+from buildkit.formats.index import Indexed, IndexFiles
 from buildkit.formats.installer import Installer
 from buildkit.model.binaries import BinaryPackage, Member
 from buildkit.model.conditions import Target
@@ -66,6 +67,17 @@ class Repository(Protocol):
         """Empty for a file that is not served."""
 
     def is_package(self, place: str) -> bool: ...
+
+    def section_of(self, target: Target) -> str:
+        """The part of the repository that serves a target, and has an index of its own."""
+
+    def section_at(self, place: str) -> str:
+        """Empty for a place of another format."""
+
+    def top_index(self, section: str) -> str:
+        """The place of the file that is signed."""
+
+    def read_index(self, section: str, files: IndexFiles) -> Iterator[Indexed]: ...
 
     def namesakes(self, repository: Path, place: str) -> list[Path]:
         """Other files that must have the same bytes."""

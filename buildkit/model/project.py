@@ -231,6 +231,8 @@ class Releasing(NamedTuple):
     key: str
     tag_prefix: str
     ppa: str
+    url: str
+    earlier_keys: tuple[str, ...]
 
 
 class Project(NamedTuple):

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from buildkit.errors import UsageError, nearest
 from buildkit.facts.arches import ARCH_BY_ANY_NAME, Arch
-from buildkit.model.conditions import RELEASE, Variant
+from buildkit.model.conditions import RELEASE, Target, Variant
 from buildkit.model.project import Project, Switch
 
 
@@ -51,6 +51,15 @@ def select(
             hint = f"add it to targets.{next(iter(targets))}.arch, or choose another with --arch"
             raise UsageError(f"no chosen target is built for {arch.name}", hint)
     return variants
+
+
+def like(variant: Variant, project: Project, target: Target) -> Variant:
+    """The nearest that another project has: what it lacks is left at its default."""
+    profile = variant.profile if variant.profile in project.profiles else RELEASE
+    defaults = {name for name, feature in project.features.items() if feature.default}
+    chosen = {*variant.switched} & {*project.features}
+    features = frozenset((defaults - chosen) | (variant.features & chosen))
+    return Variant(target, variant.arch, profile, features, tuple(sorted(features ^ defaults)))
 
 
 def known_names(words: Collection[str], choices: Collection[str], what: str) -> list[str]:

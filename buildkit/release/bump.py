@@ -89,12 +89,14 @@ def _changelog(
     history.require_whole()
     last = history.last_release()
     released = [entry.version for entry in entries[:1]]
-    released += [last[1]._replace(epoch=version.epoch).full] if last and not version.epoch else []
+    released += (
+        [last.version._replace(epoch=version.epoch).full] if last and not version.epoch else []
+    )
     for earlier in released:
         if not sorts_below(earlier, version.full):
             hint = "choose a higher one; `bump revision` is for a change to the packaging alone"
             raise UsageError(f"{version.full} is not above {earlier}", hint)
-    starts = [last[0]] if last else []
+    starts = [last.ref] if last else []
     date = datetime.now(timezone.utc).replace(microsecond=0)
     known = {*written}
     for previous in entries:
@@ -133,7 +135,7 @@ def _is_unfinished(
     if is_top:
         return not history.tagged_commit(workspace.project.version)
     last = history.last_release()
-    is_newer = not last or sorts_below(last[1].full, entry.version)
+    is_newer = not last or sorts_below(last.version.full, entry.version)
     return is_newer and all(map(changelog.is_placeholder, entry.changes))
 
 

@@ -15,10 +15,14 @@ def write_sums(folder: Path, paths: Iterable[str]) -> Path:
     return folder / SUMS
 
 
+def parse_sums(text: str) -> dict[str, str]:
+    return {line[66:]: line[:64] for line in text.splitlines()}
+
+
 def require_intact(folder: Path, paths: Iterable[str]) -> None:
     """What is in a repository gets our signature, so nothing may have slipped in."""
     text = (folder / SUMS).read_text(encoding="utf-8") if (folder / SUMS).exists() else ""
-    sums = {line[66:]: line[:64] for line in text.splitlines()}
+    sums = parse_sums(text)
     for path in paths:
         if not (folder / path).is_file() or sums.get(path) != file_digest(folder / path):
             raise Failure(

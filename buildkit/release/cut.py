@@ -1,9 +1,10 @@
 """Cuts a release: checks that it may, builds, verifies, and then publishes all or nothing."""
 
+import contextlib
 import json
 import os
 import shutil
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -19,12 +20,12 @@ from buildkit.model.results import Outcome
 from buildkit.pipeline.plan import Plan, Request
 from buildkit.pipeline.source_package import SourcePackage, for_series, make_source, public_sources
 from buildkit.release import repository
+from buildkit.release.archive import Archive
 from buildkit.release.checksums import write_sums
 from buildkit.release.history import History
 from buildkit.release.notes import release_notes
 from buildkit.release.record import RECORD, Record, read_record
 from buildkit.release.sbom import bill_of_materials
-from buildkit.release.store import Store
 from buildkit.render import changelog
 from buildkit.roots.host import Root, require_tools
 from buildkit.system import ui
@@ -42,20 +43,28 @@ class Order(NamedTuple):
 
 
 class Release:
-    def __init__(self, workspace: Workspace, store: Store, order: Order) -> None:
+    def __init__(self, workspace: Workspace, archive: Archive, order: Order) -> None:
         """Refuses at once what it would have to refuse after the builds."""
-        self.workspace, self.store, self.order = workspace, store, order
-        self.version = workspace.project.version
+        self.workspace, self.archive, self.store, self.order = (
+            workspace,
+            archive,
+            archive.store,
+            order,
+        )
+        self.name, self.version = workspace.project.name, workspace.project.version
         self.history = History(workspace.folder, workspace.project)
         self.commit, self.tag = self.history.head(), self.history.tag_name(self.version)
-        self.folder = store.place(self.version)
+        self.folder = self.store.place(self.name, self.version)
         self.variants = [*order.binaries, *order.trials]
         self.targets = list(dict.fromkeys(variant.target for variant in self.variants))
         self.sources: list[SourcePackage] = []
-        self._require_clean_commit()
-        self._require_unused_version()
+        self.require_readiness()
         self._require_surroundings()
         self._warn()
+
+    def require_readiness(self) -> None:
+        self._require_clean_commit()
+        self._require_unused_version()
 
     def _require_clean_commit(self) -> None:
         if self.history.head() != self.commit:
@@ -74,6 +83,8 @@ class Release:
             if commit and commit != self.commit:
                 problem = f"{self.version.full} is already released, from the commit {commit[:12]}"
                 raise Failure(problem, hint)
+        if not record and self.archive.is_served(self.name, self.version):
+            raise Failure(f"{self.version.full} is already released, and served", hint)
         wanted = [v.id for v in self.order.binaries] + [f"{t.name}-source" for t in self.targets]
         if record and (more := sorted({*wanted} - {*record.variants, *record.sources})):
             raise Failure(f"{self.version.full} is already released, without {more[0]}", hint)
@@ -88,7 +99,7 @@ class Release:
         if folder.exists() and any(folder.iterdir()) and not self.history.ignores(self.folder):
             hint = "add it to .gitignore, or set release.folder"
             raise UsageError(f"git does not ignore {folder}, where releases go", hint)
-        if not self.order.key and (self.store.repository / repository.PUBLIC_KEY).exists():
+        if not self.order.key and self.archive.is_signed:
             raise UsageError("the repository is signed, so its users would reject --unsigned")
         for variant in self.order.binaries:
             if not self.order.clean_root and not Root().is_of(variant.target):
@@ -100,18 +111,13 @@ class Release:
         require_tools(*(f"{target.format}-repository" for target in self.targets))
 
     def _warn(self) -> None:
-        key, records = self.order.key, self.store.releases()
+        key, records = self.order.key, self.store.releases(self.name)
         for format in dict.fromkeys(target.format for target in self.targets):
             if key and (warning := FORMATS[format].repository.key_warning(key)):
                 ui.warning(warning)
         signers = {record.key for record in records.values()} - {None}
         if key and signers and key.fingerprint not in signers:
             ui.warning(f"the key is new: the repository's users must fetch {repository.PUBLIC_KEY}")
-        last = self.history.last_release()
-        if last and not records and self.history.commit_of(last[0]) != self.commit:
-            ui.warning(
-                f"{self.store.folder} lacks {last[1].written}, so the repository will not have it"
-            )
         if changelog.parse(self.workspace.changelog)[0].distribution == "UNRELEASED":
             ui.warning(
                 f"the changelog is unfinished; `buildkit bump {self.version.written}` writes it"
@@ -145,25 +151,7 @@ class Release:
         uploads = {source.target: source.files[-1] for source in self.sources}
         return [Candidate(plan, uploads.pop(plan.variant.target, None)) for plan in self.plans()]
 
-    def publish(self, outcomes: Sequence[Outcome] = (), results: Sequence[Result] = ()) -> None:
-        """Without outcomes, it completes the release that is already in the store."""
-        key, history = self.order.key, self.history
-        with self.store.draft() as draft:
-            self._require_clean_commit()
-            self._require_unused_version()
-            if not self.folder.exists():
-                self._assemble(draft, outcomes, results)
-            if history.tagged_commit(self.version):
-                self.store.publish(self.version, key, lambda: None)
-            else:
-                tag = history.prepare_tag(
-                    self.version, self.commit, key.signature if key else lambda _: ""
-                )
-                self.store.publish(self.version, key, lambda: history.name_tag(self.version, tag))
-
-    def _assemble(
-        self, draft: Path, outcomes: Sequence[Outcome], results: Sequence[Result]
-    ) -> None:
+    def assemble(self, draft: Path, outcomes: Sequence[Outcome], results: Sequence[Result]) -> None:
         places: dict[str, Path] = {}
         for source in self.sources:
             (draft / source.id).mkdir(parents=True)
@@ -214,14 +202,47 @@ class Release:
         return manifest
 
     def next_commands(self) -> list[list[str]]:
-        """What would make the release public."""
-        project, served = self.workspace.project, os.path.relpath(self.store.repository)
-        makers = (format.source for format in FORMATS.values())
+        """What would make the release public, besides an upload of the repository."""
+        project, makers = self.workspace.project, (format.source for format in FORMATS.values())
+        place = os.path.relpath(self.workspace.folder)
+        git = ["git", "-C", place] if place.strip("./") else ["git"]
         return [
-            ["git", "push", self.history.remote(), "HEAD", f"refs/tags/{self.tag}"],
+            [*git, "push", self.history.remote(), "HEAD", f"refs/tags/{self.tag}"],
             *(one for maker in makers for one in maker.upload_commands(project, self.folder)),
-            ["rsync", "-a", "--delay-updates", f"{served}/", "HOST:FOLDER/"],
         ]
+
+
+class Built(NamedTuple):
+    """Without outcomes, a release that is in the store already, and is to be completed."""
+
+    release: Release
+    outcomes: Sequence[Outcome] = ()
+    results: Sequence[Result] = ()
+
+
+def publish(
+    archive: Archive, builds: Sequence[Built], key: Key | None, trusted: Collection[str]
+) -> None:
+    """All of the releases with their tags, or none."""
+    drafts: dict[Path, Path] = {}
+    tags: dict[Release, str] = {}
+
+    def name_tags(undo: contextlib.ExitStack) -> None:
+        for release, tag in tags.items():
+            release.history.name_tag(release.version, tag)
+            undo.callback(release.history.remove_tag, release.version, tag)
+
+    with archive.store.draft() as folder:
+        for release, outcomes, results in builds:
+            release.require_readiness()
+            if not release.folder.exists():
+                release.assemble(folder / release.name, outcomes, results)
+                drafts[folder / release.name] = release.folder
+            if not release.history.tagged_commit(release.version):
+                sign = key.signature if key else lambda _: ""
+                tags[release] = release.history.prepare_tag(release.version, release.commit, sign)
+        keys = repository.Keys(key, trusted)
+        archive.store.publish(drafts, archive.to_carry_over(), keys, name_tags)
 
 
 def _write_json(file: Path, document: object) -> None:

@@ -5,11 +5,24 @@ import re
 import time
 from collections.abc import Callable
 from pathlib import Path
+from typing import NamedTuple
 
 from buildkit.errors import ConfigError, UsageError
 from buildkit.model.project import Project
 from buildkit.model.versions import Version
+from buildkit.roots.host import sorts_below
 from buildkit.system import git, process
+from buildkit.system.inputs import CONFIG
+
+
+class Tag(NamedTuple):
+    name: str
+    version: Version
+    has_config: bool  # or else it predates buildkit
+
+    @property
+    def ref(self) -> str:
+        return f"refs/tags/{self.name}"
 
 
 class History:
@@ -62,17 +75,49 @@ class History:
     def tagged_commit(self, version: Version) -> str:
         return self.commit_of(f"refs/tags/{self.tag_name(version)}")
 
-    def last_release(self) -> tuple[str, Version] | None:
-        """The nearest tag of a release below this commit, and its version."""
-        tag = self._ask(
-            "describe", "--tags", "--abbrev=0", f"--match={glob.escape(self._prefix)}[0-9]*"
-        )
-        if not tag:
-            return None
+    def last_release(self, *options: str) -> Tag | None:
+        """The nearest tag of a release, at this commit or below it."""
+        name = self._ask("describe", "--tags", "--abbrev=0", f"--match={self._pattern}", *options)
+        return self._tag(name) if name else None
+
+    def earlier_releases(self, version: Version) -> list[Tag]:
+        """The last before `version` on this branch, and the highest on any.
+
+        The tag of `version` itself counts if buildkit made it. One by hand asks for the release.
+        """
+        own = self.tag_name(version)
+        last = self.last_release(f"--exclude={glob.escape(own)}")
+        highest = None
+        for name in {*self._ask("tag", "--list", self._pattern).split()} - {own}:
+            if not highest or sorts_below(self._version(highest).full, self._version(name).full):
+                highest = name
+        others = [tag] if highest and (tag := self._tag(highest)).has_config else []
+        kind = self._ask("tag", "--list", "--format=%(objecttype) %(subject)", glob.escape(own))
+        if kind == f"tag {self._project.name} {version.written}":
+            others.append(self._tag(own))
+        return list(dict.fromkeys(filter(None, [last, *others])))
+
+    @property
+    def _pattern(self) -> str:
+        return f"{glob.escape(self._prefix)}[0-9]*"
+
+    def _tag(self, name: str) -> Tag:
+        config = self._ask("rev-parse", "--verify", "--quiet", f"refs/tags/{name}:./{CONFIG}")
+        return Tag(name, self._version(name), bool(config))
+
+    def _version(self, tag: str) -> Version:
         parted = re.sub(r"-r(?=\d)", " ", tag.removeprefix(self._prefix))
         written, _, revision = parted.partition(" ")
         written = re.sub(r"_(?=\d)", ".", written).replace("_", "~")
-        return f"refs/tags/{tag}", Version(written, revision.replace("_", "~") or "1")
+        return Version(written, revision.replace("_", "~") or "1")
+
+    def export(self, tag: Tag, clone: Path) -> Path:
+        """Checks the tag out in a clone, and returns the project's folder there."""
+        self._run(
+            "clone", "--quiet", "--shared", "--no-checkout", git.top(self._folder), str(clone)
+        )
+        self._run("-C", str(clone), "checkout", "--quiet", self.commit_of(tag.ref))
+        return clone / self._ask("rev-parse", "--show-prefix")
 
     def count_since(self, *starts: str) -> int:
         return int(self._run("rev-list", "--count", "HEAD", "--not", *starts, "--"))
@@ -102,3 +147,6 @@ class History:
 
     def name_tag(self, version: Version, tag_object: str) -> None:
         self._run("update-ref", f"refs/tags/{self.tag_name(version)}", tag_object, "")
+
+    def remove_tag(self, version: Version, tag_object: str) -> None:
+        self._run("update-ref", "-d", f"refs/tags/{self.tag_name(version)}", tag_object)

@@ -2,18 +2,25 @@
 
 import os
 import shutil
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
+from typing import NamedTuple
 
 from buildkit.errors import Failure
 from buildkit.formats import FORMATS
 from buildkit.model.conditions import Target
 from buildkit.release.checksums import require_intact, write_sums
+from buildkit.system import gpg
 from buildkit.system.files import file_digest, walk
 from buildkit.system.gpg import Key
 
 PUBLIC_KEY = "key.asc"
 _KINDS = [format.repository for format in FORMATS.values()]
+
+
+class Keys(NamedTuple):
+    signer: Key | None
+    earlier: Collection[str]  # the fingerprints of those that carried-over packages may bear
 
 
 def places_of(target: Target, files: Iterable[Path]) -> dict[str, Path]:
@@ -36,7 +43,7 @@ def refuse_other_bytes(repository: Path, additions: Mapping[str, Path]) -> None:
 
 
 def write_repository(
-    old: Path, new: Path, additions: Iterable[Mapping[str, Path]], label: str, key: Key | None
+    old: Path, new: Path, additions: Iterable[Mapping[str, Path]], label: str, keys: Keys
 ) -> None:
     """`new` gets hard links to all of `old`, so its files are replaced and never edited."""
     if old.exists():
@@ -47,12 +54,17 @@ def write_repository(
         for place, file in files.items():
             if not (new / place).exists():
                 (new / place).parent.mkdir(parents=True, exist_ok=True)
-                os.link(file, new / place)
+                _link_or_copy(file, new / place)
     for kind in _KINDS:
-        kind.index(new, label, key)
+        kind.index(new, label, keys.signer)
     write_sums(new, _packages(new))
-    if key:
-        key.add_public_part(new / PUBLIC_KEY)
+    if keys.signer:
+        gpg.add_public_keys([keys.signer.fingerprint, *keys.earlier], new / PUBLIC_KEY)
+
+
+def _link_or_copy(file: Path, place: Path) -> None:
+    is_near = file.stat().st_dev == place.parent.stat().st_dev
+    (os.link if is_near else shutil.copyfile)(file, place)
 
 
 def _packages(repository: Path) -> list[str]:

@@ -1,13 +1,24 @@
 """Which key signs a release."""
 
+import contextlib
 import re
 
 from buildkit.errors import UsageError
+from buildkit.model.project import Releasing
 from buildkit.roots.host import require_tools
 from buildkit.system import gpg
 from buildkit.system.gpg import Key
 
 _RSA = "1"
+
+
+def trusted_keys(settings: Releasing, maintainer: str, signer: Key | None = None) -> list[str]:
+    """The project's own, by which a served repository is judged."""
+    if not (signer or settings.key):
+        with contextlib.suppress(UsageError):
+            signer = find_key("", maintainer)
+    named = filter(None, [signer.fingerprint if signer else "", settings.key])
+    return list(dict.fromkeys([*named, *settings.earlier_keys]))
 
 
 def find_key(wanted: str, maintainer: str) -> Key:

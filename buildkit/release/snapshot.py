@@ -10,7 +10,7 @@ def as_snapshot(workspace: Workspace) -> Workspace:
     history = History(workspace.folder, workspace.project)
     history.require_whole()
     if last := history.last_release():
-        start = f"{last[1].upstream}+git{history.count_since(last[0])}"
+        start = f"{last.version.upstream}+git{history.count_since(last.ref)}"
     else:
         start = f"{workspace.project.version.upstream}~git{history.count_since()}"
     dirty = ".dirty" if history.uncommitted() else ""

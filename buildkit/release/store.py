@@ -4,50 +4,46 @@ import contextlib
 import ctypes
 import os
 import signal
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from buildkit.errors import Failure, UsageError
 from buildkit.model.versions import Version
 from buildkit.release.checksums import require_intact
 from buildkit.release.record import RECORD, Record, read_record
-from buildkit.release.repository import write_repository
-from buildkit.roots.host import sorts_below
+from buildkit.release.repository import Keys, write_repository
 from buildkit.system import ui
 from buildkit.system.files import ignored_folder, locked, remove
-from buildkit.system.gpg import Key
 
 _AT_FDCWD, _RENAME_EXCHANGE = -100, 2
 
 
 class Store:
-    def __init__(self, folder: Path, project: str) -> None:
-        self.folder, self.project = folder, project
+    def __init__(self, folder: Path, label: str, shelves: Mapping[str, Sequence[Path]]) -> None:
+        """`shelves` has the folders of each project's releases. A new one goes into the first."""
+        self.folder, self._label, self._shelves = folder, label, shelves
         self.repository = folder / "repository"
         self._partial = folder / ".partial"
 
-    def place(self, version: Version) -> Path:
-        return self.folder / f"{version.upstream}-{version.revision}"
+    def place(self, project: str, version: Version) -> Path:
+        places = [
+            shelf / f"{version.upstream}-{version.revision}" for shelf in self._shelves[project]
+        ]
+        return next(filter(Path.exists, places), places[0])
 
-    def releases(self) -> dict[Path, Record]:
-        folders = (file.parent for file in sorted(self.folder.glob(f"[0-9]*/{RECORD}")))
-        records = {folder: read_record(folder) for folder in folders}
-        for other in {record.project for record in records.values()} - {self.project}:
-            raise UsageError(f"{self.folder} holds releases of {other}", "choose another folder")
+    def releases(self, project: str) -> dict[Path, Record]:
+        records = {}
+        for shelf in self._shelves[project]:
+            for file in sorted(shelf.glob(f"[0-9]*/{RECORD}")):
+                records[file.parent] = record = read_record(file.parent)
+                if record.project != project:
+                    problem = f"{shelf} holds releases of {record.project}"
+                    raise UsageError(problem, "choose another folder")
         return records
-
-    def previous(self, version: Version) -> Path | None:
-        """The highest release up to `version`, which stays the config's until the next bump."""
-        best, highest = None, ""
-        for folder, record in self.releases().items():
-            released = record.version
-            if sorts_below(highest, released) and not sorts_below(version.full, released):
-                best, highest = folder, released
-        return best
 
     @contextlib.contextmanager
     def draft(self) -> Iterator[Path]:
-        """Yields the folder in which to put a release together. No reader looks there."""
+        """Yields the folder in which to put releases together. No reader looks there."""
         with contextlib.ExitStack() as stack:
             stack.callback(os.umask, os.umask(0o022))  # a web server reads these as another user
             if not self.folder.exists() or not any(self.folder.iterdir()):
@@ -55,25 +51,32 @@ class Store:
             stack.enter_context(locked(self.folder, lambda: ui.note("waiting for another release")))
             remove(self._partial)
             stack.callback(remove, self._partial)
-            yield self._partial / "release"
+            yield self._partial / "releases"
 
-    def publish(self, version: Version, key: Key | None, tag: Callable[[], None]) -> None:
-        """Within `draft`. Without a drafted release, it completes one that was cut short."""
-        drafted, repository = self._partial / "release", self._partial / "repository"
+    def publish(
+        self,
+        drafts: Mapping[Path, Path],
+        served: Mapping[str, Path],
+        keys: Keys,
+        tag: Callable[[contextlib.ExitStack], None],
+    ) -> None:
+        """Within `draft`. `drafts` has each new release, with its place. `tag` notes its undoing.
+
+        Without drafts, it completes a release that was cut short.
+        """
+        repository = self._partial / "repository"
         # Earlier releases too, so that a repository that was lost or left behind is whole again.
-        releases = [*self.releases(), *filter(Path.exists, [drafted])]
-        write_repository(self.repository, repository, map(_packages, releases), self.project, key)
+        releases = [*(one for name in self._shelves for one in self.releases(name)), *drafts]
+        additions = [served, *map(_packages, releases)]
+        write_repository(self.repository, repository, additions, self._label, keys)
         os.sync()
         with _undisturbed(), contextlib.ExitStack() as undo:
-            for new, place in (
-                (drafted, self.place(version)),
-                (repository, self.repository.resolve()),
-            ):
-                if new.exists():
-                    move = _exchange if new == repository and place.exists() else os.rename
-                    move(new, place)
-                    undo.callback(move, place, new)
-            tag()
+            for new, place in {**drafts, repository: self.repository.resolve()}.items():
+                place.parent.mkdir(exist_ok=True)
+                move = _exchange if new == repository and place.exists() else os.rename
+                move(new, place)
+                undo.callback(move, place, new)
+            tag(undo)
             undo.pop_all()
 
 

@@ -49,7 +49,7 @@ def resolve(config: schema.Config, inputs: Inputs) -> Project:
     paths = Paths(config.folders, config.macros, conditions)
     options = declared_options(config, inputs, system)
     license_file = _license_file(written, inputs)
-    verify, release = config.verify or schema.Verify(), config.release or schema.Release()
+    verify = config.verify or schema.Verify()
     if verify.consumer and not inputs.exists(verify.consumer):
         raise ConfigError("verify.consumer", f"names {verify.consumer}, which does not exist")
     packages = Packages(config, conditions, paths, inputs, system.development_files).resolve()
@@ -106,7 +106,7 @@ def resolve(config: schema.Config, inputs: Inputs) -> Project:
         workflow=Workflow(config.github.install, config.github.runs_on) if config.github else None,
         consumer=verify.consumer,
         accepted=tuple(Acceptance(a.code, a.place, a.reason) for a in verify.accept),
-        releasing=Releasing(release.folder, release.key_, release.tag_prefix, release.ppa),
+        releasing=releasing(config.release),
         origins=_origins(config, written_targets),
     )
 
@@ -124,6 +124,12 @@ def _build_system(config: schema.Config, inputs: Inputs) -> BuildSystem:
             hint = f'rename the table to [{system.name}], or set project.build-system = "{other}"'
             raise ConfigError(other, f"does not apply, as {system.name} builds the project", hint)
     return system
+
+
+def releasing(table: schema.Release | None) -> Releasing:
+    table = table or schema.Release()
+    earlier = tuple(table.earlier_keys)
+    return Releasing(table.folder, table.key_, table.tag_prefix, table.ppa, table.url, earlier)
 
 
 def _check_switches(config: schema.Config) -> None:

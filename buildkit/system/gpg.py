@@ -3,6 +3,7 @@
 import os
 import sys
 import tempfile
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -40,12 +41,13 @@ class Key(NamedTuple):
     def clearsign(self, file: Path) -> None:
         write_atomically(file, self.signature(file.read_bytes().decode(), "--clearsign"))
 
-    def add_public_part(self, keyring: Path) -> None:
-        """Earlier keys stay in the file, since earlier rpms bear their signatures."""
-        public = with_agent(*PROGRAM, "--armor", "--export", self.fingerprint)
-        with tempfile.TemporaryDirectory() as home:
-            gpg = (*PROGRAM, "--homedir", home, "--no-autostart")
-            with_agent(
-                *gpg, "--import", input=(keyring.read_text() if keyring.exists() else "") + public
-            )
-            write_atomically(keyring, with_agent(*gpg, "--armor", "--export"))
+
+def add_public_keys(keys: Sequence[str], keyring: Path) -> None:
+    """Earlier keys stay in the file, since earlier rpms bear their signatures."""
+    public = with_agent(*PROGRAM, "--armor", "--export", "--", *keys)
+    with tempfile.TemporaryDirectory() as home:
+        gpg = (*PROGRAM, "--homedir", home, "--no-autostart")
+        with_agent(
+            *gpg, "--import", input=(keyring.read_text() if keyring.exists() else "") + public
+        )
+        write_atomically(keyring, with_agent(*gpg, "--armor", "--export"))

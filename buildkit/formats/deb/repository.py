@@ -1,14 +1,18 @@
 """An apt repository, with a suite for each series."""
 
+import re
+from collections.abc import Iterator
 from pathlib import Path
 
 from buildkit.facts.arches import ARCHES
+from buildkit.formats.index import Indexed, IndexFiles
 from buildkit.model.conditions import Target
 from buildkit.roots.host import distro_tool
 from buildkit.system.files import remove, write_atomically
 from buildkit.system.gpg import Key
 
 _POOL = "apt/pool"
+_SERIES = re.compile(r"\+[a-z]+[\d.]+$")  # what `Dsc.for_series` adds
 
 
 class AptRepository:
@@ -17,6 +21,31 @@ class AptRepository:
 
     def is_package(self, place: str) -> bool:
         return place.startswith(_POOL)
+
+    def section_of(self, target: Target) -> str:
+        return target.codename
+
+    def section_at(self, place: str) -> str:
+        return place.split("/")[2] if place.startswith(f"{_POOL}/") else ""
+
+    def top_index(self, section: str) -> str:
+        return f"apt/dists/{section}/Release"
+
+    def read_index(self, section: str, files: IndexFiles) -> Iterator[Indexed]:
+        from email.parser import HeaderParser
+
+        top, parse = self.top_index(section), HeaderParser().parsestr
+        for sha, name in _hashes(parse(files.signed(top, f"{top}.gpg").decode())["SHA256"]):
+            if not name.endswith(("/Packages", "/Sources")):
+                continue
+            text = files.hashed(f"apt/dists/{section}/{name}", sha).decode()
+            for stanza in map(parse, filter(str.strip, text.split("\n\n"))):
+                project = (stanza["Source"] or stanza["Package"]).split()[0]
+                version = _SERIES.sub("", stanza["Version"])
+                if stanza["Filename"]:
+                    yield Indexed(f"apt/{stanza['Filename']}", stanza["SHA256"], project, version)
+                for part, file in _hashes(stanza["Checksums-Sha256"]):
+                    yield Indexed(f"apt/{stanza['Directory']}/{file}", part, project, version)
 
     def namesakes(self, repository: Path, place: str) -> list[Path]:
         """All series share an upstream tarball, as they must in a PPA."""
@@ -31,6 +60,10 @@ class AptRepository:
     def index(self, repository: Path, label: str, key: Key | None) -> None:
         for pool in repository.glob(f"{_POOL}/*/"):
             _index_suite(repository / "apt", pool.name, label, key)
+
+
+def _hashes(field: str | None) -> list[tuple[str, str]]:
+    return re.findall(r"(\w{64}) +\d+ (\S+)", field or "")
 
 
 def _index_suite(apt: Path, suite: str, label: str, key: Key | None) -> None:

@@ -1,8 +1,10 @@
 """An rpm repository for each target."""
 
 import shutil
+from collections.abc import Iterator
 from pathlib import Path
 
+from buildkit.formats.index import Indexed, IndexFiles
 from buildkit.model.conditions import Target
 from buildkit.roots.host import distro_tool
 from buildkit.system import gpg
@@ -22,6 +24,32 @@ class RpmRepository:
 
     def is_package(self, place: str) -> bool:
         return place.endswith(".rpm")
+
+    def section_of(self, target: Target) -> str:
+        return target.name
+
+    def section_at(self, place: str) -> str:
+        return place.split("/")[1] if place.startswith("rpm/") else ""
+
+    def top_index(self, section: str) -> str:
+        return f"rpm/{section}/repodata/repomd.xml"
+
+    def read_index(self, section: str, files: IndexFiles) -> Iterator[Indexed]:
+        import gzip
+        from xml.etree.ElementTree import Element, fromstring
+
+        def located(entry: Element) -> tuple[str, str]:
+            (location,) = entry.findall("{*}location")
+            return f"rpm/{section}/{location.attrib['href']}", entry.findtext("{*}checksum", "")
+
+        top = self.top_index(section)
+        (primary,) = fromstring(files.signed(top, f"{top}.asc")).findall("{*}data[@type='primary']")
+        for entry in fromstring(gzip.decompress(files.hashed(*located(primary)))):
+            place, sha = located(entry)
+            source = entry.findtext("{*}format/{*}sourcerpm") or Path(place).name
+            (version,) = (one.attrib for one in entry.findall("{*}version"))
+            full = f"{version['epoch']}:{version['ver']}-{version['rel']}".removeprefix("0:")
+            yield Indexed(place, sha, source.rsplit("-", 2)[0], full)
 
     def namesakes(self, repository: Path, place: str) -> list[Path]:
         return []
