@@ -24,6 +24,11 @@ def is_library(path: str) -> bool:
     return bool(re.search(r"\.so(\.\d[^/]*)?$", path))
 
 
+def page_words(page: bytes) -> bytes:
+    """What of a manual page debhelper's recoding into UTF-8 leaves alone."""
+    return b" ".join(re.findall(rb"[!-~]+", re.sub(rb"\A.*-\*-.*coding:.*", b"", page)))
+
+
 class BinaryPackage(NamedTuple):
     file: Path
     name: str

@@ -10,6 +10,7 @@ from buildkit.model.conditions import RELEASE
 from buildkit.model.results import Product
 from buildkit.pipeline import dist
 from buildkit.pipeline.checks import checked_manifest
+from buildkit.pipeline.contents.siblings import check_bounds
 from buildkit.pipeline.diagnosis import tracing
 from buildkit.pipeline.environment import base_environment, surroundings
 from buildkit.pipeline.matrix import Run
@@ -38,6 +39,7 @@ def package(plan: Plan, run: Run) -> Product:
             return Product()
         dist.withdraw(plan.workspace, plan.dist)
         area = _build_area(plan, run)
+        check_bounds(plan.project, plan.variant, area.version)
         sources = _sources(plan, run, area)
         setup = _setup(plan, run, area)
         parts = {"sources": sources.entries, **setup}
@@ -89,6 +91,7 @@ def _setup(plan: Plan, run: Run, area: BuildArea) -> Parts:
         "id": plan.variant.id,
         "version": area.version.full,
         "clean": str(plan.request.clean_root),
+        "cpu": plan.project.cpus.get(plan.variant.arch.name, ""),
         "tests": str(plan.runs_tests),
         "date": str(_source_date(plan)),
         "build-deps": ", ".join(apt.build_dependencies(plan.project, plan.variant)),

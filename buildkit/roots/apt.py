@@ -9,7 +9,7 @@ from pathlib import Path
 
 from buildkit.errors import Failure, MissingTool
 from buildkit.model.conditions import Target, Variant, holding
-from buildkit.model.project import Project, Requirement
+from buildkit.model.project import Package, Project, Requirement
 from buildkit.system import process
 
 _OPERATORS = {"<": "<<", ">": ">>"}
@@ -40,12 +40,13 @@ def build_dependencies(project: Project, variant: Variant) -> list[str]:
     return [clause for alternatives in wanted if alternatives for clause in clauses(alternatives)]
 
 
-def runtime_dependencies(project: Project, variant: Variant) -> list[str]:
+def runtime_dependencies(packages: Sequence[Package], variant: Variant) -> list[str]:
     """Likewise, what the config says that the packages need, but for each other."""
     return [
         clause
-        for package in project.packages_for(variant)
-        for item in holding(package.relations["depends"], variant)
+        for package in packages
+        for relation in ("pre_depends", "depends")
+        for item in holding(package.relations[relation], variant)
         if (choices := item.value.get("deb")) and not any(one.sibling for one in choices)
         for clause in clauses(choices)
     ]

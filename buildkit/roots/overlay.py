@@ -9,7 +9,8 @@ from buildkit.errors import Failure
 from buildkit.roots import bubblewrap
 from buildkit.roots.bootstrap import Recipe
 from buildkit.roots.bubblewrap import DEVICES, PROCESSES, Mount, empty, read_only, writable
-from buildkit.roots.host import SYSTEM_PATH, distro_path, distro_tool
+from buildkit.roots.host import SYSTEM_PATH, distro_path, distro_tool, host_arch
+from buildkit.roots.ownerless import chown_filter
 from buildkit.system.elf import loader_of
 from buildkit.system.files import walk
 from buildkit.system.process import Command
@@ -28,6 +29,7 @@ class Overlay:
         for name in ("upper", "work", "root", "shared"):
             (folder / name).mkdir()
         (folder / "lower").symlink_to(self.base)  # mount options cannot hold every path
+        (folder / "filter").write_bytes(chown_filter(host_arch()))
         if (trial := self.run(["true"])).returncode:
             reason = trial.stdout.strip().partition("\n")[0]
             raise Failure(f"a throw-away root needs overlayfs in a user namespace ({reason})")
@@ -60,7 +62,8 @@ class Overlay:
 
     def _enter(self, mounts: list[Mount], cwd: str, command: Command) -> "CompletedProcess[str]":
         namespace = ["unshare", "--map-root-user", "--mount"]
-        mounted = ["sh", "-c", f'exec 2>&1; {_MOUNT} && exec "$@"', "sh"]
+        mounted = ["sh", "-c", f'exec 2>&1 9<filter; {_MOUNT} && exec "$@"', "sh"]
+        mounts = [*mounts, Mount("--seccomp", "9")]
         return distro_tool(
             [*namespace, *mounted, *bubblewrap.confined(command, mounts, cwd, privileged=True)],
             cwd=self._folder,

@@ -1,6 +1,7 @@
 """The project's files as inputs of rendering, with a record of each one that was looked at."""
 
 import glob
+import os
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -20,6 +21,7 @@ class Inputs:
         self.folder = folder
         self.texts: dict[str, str | None] = {}
         self.globs: dict[str, list[str]] = {}
+        self.links: dict[str, str] = {}
 
     def text(self, path: str) -> str | None:
         """The file's text, or None if there is no such file."""
@@ -35,8 +37,20 @@ class Inputs:
     def exists(self, path: str) -> bool:
         return bool(self.glob(glob.escape(path)))
 
-    def has(self, texts: Mapping[str, str | None], globs: Mapping[str, list[str]]) -> bool:
+    def behind(self, path: str) -> str:
+        """The project's file that a path leads to, through any links."""
+        self.links[path] = os.path.relpath((self.folder / path).resolve(), self.folder.resolve())
+        return self.links[path]
+
+    def has(
+        self,
+        texts: Mapping[str, str | None],
+        globs: Mapping[str, list[str]],
+        links: Mapping[str, str],
+    ) -> bool:
         """Whether all that another `Inputs` looked at is the same here."""
+        if any(self.behind(path) != file for path, file in links.items()):
+            return False
         return all(self.text(path) == text for path, text in texts.items()) and all(
             self.glob(pattern) == found for pattern, found in globs.items()
         )

@@ -56,6 +56,7 @@ class Workspace(NamedTuple):
 class _Memo(NamedTuple):
     texts: dict[str, str | None]
     globs: dict[str, list[str]]
+    links: dict[str, str]
     workspace: Workspace
 
 
@@ -79,11 +80,11 @@ def open_workspace(folder: Path | None = None) -> Workspace:
     folder = folder or find_project()
     inputs = Inputs(folder)
     file = cache_folder() / "configs" / digest(f"{toolkit_digest()} {inputs.text(CONFIG)}")
-    if (memo := read_record(file, _Memo)) and inputs.has(memo.texts, memo.globs):
+    if (memo := read_record(file, _Memo)) and inputs.has(memo.texts, memo.globs, memo.links):
         return memo.workspace._replace(folder=folder)
     workspace = compile_workspace(inputs := Inputs(folder))
     with contextlib.suppress(OSError):
-        save_record(file, _Memo(inputs.texts, inputs.globs, workspace))
+        save_record(file, _Memo(inputs.texts, inputs.globs, inputs.links, workspace))
     return workspace
 
 

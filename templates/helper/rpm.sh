@@ -38,3 +38,17 @@ users_script() {
     done
     echo END_OF_USERS
 }
+
+# attributes DESTDIR ATTRIBUTES PATTERN: lines for %files, which rpm merges with each file's own.
+attributes() {
+    # shellcheck disable=SC2086
+    for file in "$1"$3; do
+        path=$(printf '%s\n' "${file#"$1"}" | sed 's/[][ "%{}\\]/?/g')
+        if [ -d "$file" ]; then
+            echo "%attr($2) %dir $path"
+        else
+            case $path in /usr/share/man/* | /usr/share/info/*) path="$path*" ;; esac
+            echo "%attr($2) $path"
+        fi
+    done
+}

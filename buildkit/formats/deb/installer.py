@@ -23,7 +23,11 @@ class Apt(Installer):
     def check_dependencies(
         self, packages: Sequence[BinaryPackage], files: Sequence[Member], build_deps: Sequence[str]
     ) -> None:
-        names = {choice.split()[0] for clause in build_deps for choice in clause.split("|")}
+        names = {
+            choice.split()[0].partition(":")[0]
+            for clause in build_deps
+            for choice in clause.split("|")
+        }
         names -= {"build-essential", "pkg-config"}
         installed = installed_packages(self.root.recipe.folder)
         if build_only := [name for name in installed if name.partition(":")[0] in names]:

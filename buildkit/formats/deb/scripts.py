@@ -15,25 +15,45 @@ SCRIPTS = {
 }
 GIVE_TO = "give_to"
 _PACKAGE = '"$DPKG_MAINTSCRIPT_PACKAGE:$DPKG_MAINTSCRIPT_ARCH"'
+_IS_OURS = f"""\
+# Whether this package has the path, and the administrator has not chosen for it.
+is_ours() {{
+    [ -e "$1" ] && [ ! -L "$1" ] &&
+        dpkg-query --listfiles {_PACKAGE} | grep -qxF "$1" &&
+        ! dpkg-statoverride --list "$1" >/dev/null
+}}"""
 _GIVE_TO = f"""\
-# Unless the administrator has chosen otherwise. chown takes away setuid and setgid.
+# chown takes away setuid and setgid.
 {GIVE_TO}() {{
     owner=$1
     shift
     for path; do
-        [ -e "$path" ] && [ ! -L "$path" ] || continue
-        dpkg-query --listfiles {_PACKAGE} | grep -qxF "$path" || continue
-        if dpkg-statoverride --list "$path" >/dev/null; then continue; fi
+        is_ours "$path" || continue
         mode=$(stat -c %a "$path")
         chown -h "$owner" "$path"
         chmod "$mode" "$path"
     done
 }}"""
+_SET_MODE = """\
+# An upgrade leaves a folder or a config file with the mode that it had.
+set_mode() {
+    mode=$1
+    shift
+    for path; do
+        if is_ours "$path"; then chmod "$mode" "$path"; fi
+    done
+}"""
 
 
 def steps(package: Package, name: str, layout: Layout) -> dict[str, list[str]]:
     """By script. They come before the config's, which may need the users."""
     configure = accounts.shipped_users(package)
+    if package.owners or package.modes:
+        configure.append(_IS_OURS)
+    if package.modes:
+        configure.append(_SET_MODE)
+        for path, mode in package.modes:
+            configure.append(f"set_mode {mode.zfill(5)} {path.widened.on(layout)}")
     if package.owners:
         configure.append(_GIVE_TO)
         for path, owner in package.owners:

@@ -59,13 +59,16 @@ def needs_users_early(package: Package) -> bool:
 def _make_way(package: Package, spell: Spelling) -> list[str]:
     """In Lua. rpm cannot turn a folder into a link, or the reverse."""
     steps = [
-        (path, "directory", 'os.rename(path, path .. ".rpmmoved")')
-        for path, _ in package.past.folders
+        f'path, target = "{spell(path)}", "{spell(to)}"\n'
+        'if posix.stat(path, "type") == "directory" then\n'
+        "    if os.rename(path, target) then posix.symlink(target, path)\n"
+        '    else os.rename(path, path .. ".rpmmoved") end\n'
+        "end"
+        for path, to in package.past.folders
     ]
-    steps += [(path, "link", "os.remove(path)") for path, _ in package.past.links]
-    return [
-        f'path = "{spell(path)}"\nif posix.stat(path, "type") == "{kind}" then {action} end'
-        for path, kind, action in steps
+    return steps + [
+        f'path = "{spell(path)}"\nif posix.stat(path, "type") == "link" then os.remove(path) end'
+        for path, _ in package.past.links
     ]
 
 

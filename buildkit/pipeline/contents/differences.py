@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from buildkit.model.binaries import ROOT, Member, is_added_by_tools, is_library
+from buildkit.model.binaries import ROOT, Member, is_added_by_tools, is_library, page_words
 from buildkit.pipeline.contents.install import Install
 from buildkit.system.loaded import loaded_parts
 
@@ -95,18 +95,15 @@ def _has_same_content(install: Install, path: str, member: Member) -> bool:
     if install.links.target_of(file):
         return loaded_parts(file) == loaded_parts(member.file)
     if _PAGE.fullmatch(path) or _CHANGELOG.fullmatch(path):
-        return _words(file) == _words(member.file) or _is_recompressed(file, member.file)
+        return page_words(_text(file)) == page_words(_text(member.file)) or _is_recompressed(
+            file, member.file
+        )
     return is_added_by_tools(path)
 
 
 def _text(file: Path) -> bytes:
     data = file.read_bytes()
     return gzip.decompress(data) if data.startswith(b"\x1f\x8b") else data
-
-
-def _words(page: Path) -> list[bytes]:
-    """What debhelper's recoding into UTF-8 leaves alone."""
-    return re.findall(rb"[!-~]+", re.sub(rb"\A.*-\*-.*coding:.*", b"", _text(page)))
 
 
 def _is_recompressed(*files: Path) -> bool:

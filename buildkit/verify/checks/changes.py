@@ -1,12 +1,13 @@
 """How the packages differ from the previous ones, in names, files and dependencies."""
 
+import os
 import re
 from collections.abc import Iterator, Set
 
-from buildkit.model.binaries import BinaryPackage
+from buildkit.model.binaries import BinaryPackage, Member
 from buildkit.model.findings import Finding, Verdict
 from buildkit.system import ui
-from buildkit.verify.contents import own_files
+from buildkit.verify.contents import data, mode, own_files
 from buildkit.verify.packages import PackageSet
 from buildkit.verify.subject import Subject
 
@@ -24,8 +25,30 @@ def check(subject: Subject) -> Verdict:
     for name in sorted(before.keys() & after.keys()):
         findings += _differences("file", _files(old, name), _files(new, name))
         findings += _differences("dependency", _relations(before[name]), _relations(after[name]))
+    earlier = {member.place: member for member in (*own_files(old), *old.folders())}
+    for member in (*own_files(new), *new.folders()):
+        if member.place in earlier:
+            findings += _changes(earlier[member.place], member)
     found = ui.count(len(findings), "difference") if findings else "no difference"
     return Verdict(findings, f"{found} from {old.version} in names, files and dependencies")
+
+
+def _changes(old: Member, new: Member) -> Iterator[Finding]:
+    facts = {"mode": (mode(old), mode(new)), "owner": (old.owner, new.owner)}
+    if old.file.is_symlink() or new.file.is_symlink():
+        facts = {"link": (_target(old), _target(new))}
+    for what, (before, after) in facts.items():
+        if before != after:
+            fix = "if that is not meant, correct the build or the package's keys"
+            message = f"its {what} was {before}, and is {after}"
+            yield Finding("note", f"changes/{what}", new.place, message, fix)
+    if "link" not in facts and data(old) != data(new):
+        fix = "if that is not meant, look at what the build installs"
+        yield Finding("note", "changes/bytes", new.place, "its bytes have changed", fix)
+
+
+def _target(member: Member) -> str:
+    return os.readlink(member.file) if member.file.is_symlink() else "none"
 
 
 def _files(packages: PackageSet, name: str) -> set[str]:

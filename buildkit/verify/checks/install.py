@@ -6,19 +6,20 @@ from collections.abc import Iterator, Sequence
 
 from buildkit.formats.installer import Installer, Refused, succeed
 from buildkit.model.binaries import BinaryPackage
-from buildkit.model.findings import Finding, Verdict
+from buildkit.model.findings import Finding, NotApplicable, Verdict
 from buildkit.roots import apt
 from buildkit.roots.bootstrap import ensure_root
 from buildkit.roots.choice import root_recipe
 from buildkit.roots.host import sorts_below
 from buildkit.roots.overlay import Overlay
 from buildkit.system import ui
-from buildkit.verify import consumer, find_package
+from buildkit.verify import consumer, find_package, python, upgraded_tree
 from buildkit.verify.subject import Subject
 
 # What the package managers keep for themselves, rpm's copies of edited config files included.
 _BOOKKEEPING = re.compile(
-    r"/var/(cache|log|lib/(apt|dpkg|rpm|systemd))(/.*)?|/etc/ld\.so\.cache|.*\.rpm(save|new)"
+    r"/var/(cache|log|lib/(apt|dpkg|rpm|systemd))(/.*)?|/etc/ld\.so\.cache"
+    r"|.*\.(rpm(save|new)|dpkg-(dist|old|bak|new))|/etc/(\.pwd\.lock|(passwd|group|g?shadow|sub[ug]id)-)"
 )
 _SCRIPTS = "correct the package's dependencies or scripts"
 
@@ -35,7 +36,9 @@ def _installer(subject: Subject) -> Installer:
     """In the build's root, with what the config says that the packages need at run time."""
     project, variant = subject.project, subject.variant
     recipe = root_recipe(project, subject.workspace.folder, variant, subject.in_clean_root)
-    libraries = dict.fromkeys([*recipe.libraries, *apt.runtime_dependencies(project, variant)])
+    left_out = python.out_of_reach(subject)
+    packages = [package for package in project.packages_for(variant) if package not in left_out]
+    libraries = dict.fromkeys([*recipe.libraries, *apt.runtime_dependencies(packages, variant)])
     recipe = recipe._replace(libraries=tuple(libraries))
     if find_package.configs(subject) and not any(t.split()[0] == "cmake" for t in recipe.tools):
         recipe = recipe._replace(tools=(*recipe.tools, "cmake"))
@@ -47,16 +50,27 @@ def _installer(subject: Subject) -> Installer:
 
 def check_install(subject: Subject) -> Verdict:
     installer, packages, findings = _installer(subject), subject.packages, list[Finding]()
-    place = ", ".join(package.name for package in packages.main)
+    chosen = python.installable(subject, packages.main)
+    place = ", ".join(package.name for package in chosen)
+    if not chosen:
+        raise NotApplicable("they need the other architecture's Python")
     with _step(findings, "install/refused", place, "they cannot be installed", _SCRIPTS):
-        installer.install(packages.main)
+        installer.install(chosen)
         build_deps = apt.build_dependencies(subject.project, subject.variant)
-        installer.check_dependencies(packages.main, packages.members(), build_deps)
+        installer.check_dependencies(chosen, packages.members(), build_deps)
     if findings:
         return Verdict(findings, f"on {installer.root.recipe.system}")
     used = _use(subject, installer, findings)
-    _remove(subject, installer, packages.main, "install", findings)
-    return Verdict(findings, f"on {installer.root.recipe.system}: installed, {used}, removed")
+    if command := python.import_command(subject):
+        fix = "install what is missing, or add its package to the Python package's depends"
+        with _step(findings, "install/import", command[-1], "a module cannot be imported", fix):
+            succeed(installer.root.run(command))
+            used += ", imported the modules"
+    _remove(subject, installer, chosen, "install", findings)
+    summary = f"on {installer.root.recipe.system}: installed, {used}, removed"
+    if others := ", ".join(one.name for one in packages.main if one not in chosen):
+        summary += f"; not {others}, for want of that architecture's Python"
+    return Verdict(findings, summary)
 
 
 def _use(subject: Subject, installer: Installer, findings: list[Finding]) -> str:
@@ -96,13 +110,16 @@ def _consume(
 
 def check_upgrade(subject: Subject) -> Verdict:
     old, new, findings = subject.previous, subject.packages, list[Finding]()
+    before, after = (python.installable(subject, side.main) for side in (old, new))
+    if not after:
+        raise NotApplicable("they need the other architecture's Python")
     installer = _installer(subject)
     root, place = installer.root, f"{old.version} to {new.version}"
     if not sorts_below(old.version, new.version):
         message = "the version is not higher, so no system would take it as an upgrade"
         findings.append(Finding("warning", "upgrade/not-newer", place, message, "buildkit bump"))
     try:
-        installer.install(old.main)
+        installer.install(before)
     except Refused as refusal:
         reason = " ".join(str(refusal).split()[-30:])
         return Verdict(findings, f"{old.version} cannot be installed: {reason}", complete=False)
@@ -116,9 +133,9 @@ def check_upgrade(subject: Subject) -> Verdict:
     # Blank lines are an edit that leaves any format readable.
     edit = r'printf "\n\n\n" >> "$0"; cat "$0"'
     edited = [root.run(["sh", "-c", edit, member.path]).stdout for member in configs]
-    fix = "if a file moved to another package, name the old package in its `replaces`"
+    fix = "if a file moved to another package, name the old package in its `takes-files-from`"
     with _step(findings, "upgrade/refused", place, "the upgrade fails", fix):
-        installer.install(new.main)
+        installer.install(after)
         message = "the user's edit was lost in the upgrade"
         fix = "make it a conffile or %config(noreplace), and let no script overwrite it"
         findings += [
@@ -126,7 +143,13 @@ def check_upgrade(subject: Subject) -> Verdict:
             for member, text in zip(configs, edited, strict=True)
             if root.run(["cat", member.path]).stdout != text
         ]
-        _remove(subject, installer, [*new.main, *old.main], "upgrade", findings)
+        fresh = _installer(subject)
+        fresh.install(after)
+        made = {*_made(root), *_made(fresh.root)}
+        findings += upgraded_tree.compare(
+            subject, root, fresh.root, made, {m.path for m in configs}
+        )
+        _remove(subject, installer, [*after, *before], "upgrade", findings)
     files = ui.count(len(configs), "edited config file")
     return Verdict(findings, f"on {installer.root.recipe.system}: from {old.version}, with {files}")
 
@@ -141,12 +164,16 @@ def _remove(
     place = ", ".join(dict.fromkeys(package.name for package in packages))
     with _step(findings, f"{check}/removal", place, "they cannot be removed", _SCRIPTS):
         installer.remove(packages)
-        new = sorted(installer.root.new_paths())
-        kept = [path for path in new if _BOOKKEEPING.fullmatch(path)]
         fix = "remove it in a post-remove script, or let a package own it"
         findings += [
             Finding("error", f"{check}/left-behind", path, "it is left after the removal", fix)
-            for path in new
-            if not any(f"{other}/".startswith(f"{path}/") for other in kept)
-            and not subject.layout.typed(path).is_system_folder
+            for path in _made(installer.root)
+            if not subject.layout.typed(path).is_system_folder
         ]
+
+
+def _made(root: Overlay) -> list[str]:
+    """The new paths that are not bookkeeping, and hold none."""
+    new = sorted(root.new_paths())
+    kept = [path for path in new if _BOOKKEEPING.fullmatch(path)]
+    return [path for path in new if not any(f"{other}/".startswith(f"{path}/") for other in kept)]
