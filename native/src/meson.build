@@ -52,6 +52,7 @@ foreach name, sources : {
     'kernels/executor.cpp',
     'kernels/plans/convolution.cpp',
     'kernels/plans/filter.cpp',
+    'kernels/plans/float_strips.cpp',
     'kernels/plans/hybrid.cpp',
     'kernels/plans/mappings.cpp',
     'kernels/plans/plans.cpp',

@@ -235,11 +235,11 @@ TEST_P(VectorKernel, DepthwiseConv) {
   });
 }
 
-TEST_P(VectorKernel, DepthwiseConv3x3) {
-  holds_for(30, [&] {
+TEST_P(VectorKernel, DepthwiseConv3x3And5x5) {
+  holds_for(40, [&] {
     Parameters p = sliding();
-    p.rows = {3, from(1, 2), 1, from(0, 2), from(0, 2)};
-    p.columns = {3, p.columns.stride, p.columns.dilation, from(0, 2), from(0, 2)};
+    p.rows = {one_in(4) ? 5 : 3, from(1, 2), 1, from(0, 2), from(0, 2)};
+    p.columns = {p.rows.size, p.columns.stride, p.columns.dilation, from(0, 2), from(0, 2)};
     const int depth = one_in(5) ? from(64, 150) : channels();
     return convolution(&kDepthwiseConv, image_under(p, depth), depth, p);
   });
@@ -410,7 +410,7 @@ class FloatKernel : public VectorKernel {};
 
 TEST_P(FloatKernel, FullyConnectedWithByteWeights) {
   holds_for(8, [&] {
-    const int depth = from(50, 150), units = from(70, 300);
+    const int depth = from(1, 150), units = from(70, 300);
     return Operation{&kFullyConnected,
                      {values({from(1, 2), depth}), byte_weights(units, depth), values({units})},
                      {},

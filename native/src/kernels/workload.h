@@ -4,14 +4,24 @@
 #include <cstdint>
 #include <functional>
 #include <string>
+#include <vector>
 
 namespace nncore {
 
+/// Works on `count` output values from `first` on, which are whole pixels.
+using OnPixels = std::function<void(int first, int count)>;
+
+/// The later steps that a kernel passes each band of its output to, while that is in the cache.
+struct Followers {
+  void run(int first, int count) const {
+    for (const OnPixels& step : steps) step(first, count);
+  }
+
+  std::vector<OnPixels> steps;
+};
+
 /// An operation bound to a kernel and ready to run.
 struct Workload {
-  /// Works on `count` output values from `first` on, which are whole pixels.
-  using OnPixels = std::function<void(int first, int count)>;
-
   std::string kernel;
   /// Parts can run at once, each with scratch memory of its own. They do not allocate, and only
   /// a lone part may throw.
@@ -24,8 +34,8 @@ struct Workload {
   std::function<void()> repack = nullptr;
   /// Does the work for some pixels only. A kernel that treats each pixel alone may have this.
   OnPixels run_pixels = nullptr;
-  /// Has the kernel pass on each band of its output while that is still in the cache.
-  std::function<void(OnPixels)> follow_with = nullptr;
+  /// Null if the kernel takes none. It lives as long as `run`.
+  Followers* followers = nullptr;
 };
 
 }  // namespace nncore

@@ -108,6 +108,7 @@ void convolve(const Operation& op) {
 std::optional<Workload> plan_weighted(const Operation& op, const Machine& machine) {
   if (is_hybrid(op)) return plan_hybrid(op, machine);
   if (auto workload = plan_strips(op, machine)) return workload;
+  if (auto workload = plan_float_strips(op, machine)) return workload;
   return plan_convolution(op, machine);
 }
 

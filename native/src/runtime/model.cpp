@@ -147,8 +147,8 @@ class Model::Impl {
   /// A step that overwrites the last one's output can work on each band of it as it is made.
   bool join_last_step(Step& step) {
     Step& last = steps_.back();
-    if (!last.workload.follow_with || !step.workload.run_pixels) return false;
-    last.workload.follow_with(std::move(step.workload.run_pixels));
+    if (!last.workload.followers || !step.workload.run_pixels) return false;
+    last.workload.followers->steps.push_back(std::move(step.workload.run_pixels));
     last.workload.kernel.append(" + ").append(step.name);
     last.operation.output = step.operation.output;
     joined_.push_back(std::move(step.operation));

@@ -84,6 +84,25 @@ struct Strips {
   Encoder encoder;
 };
 
+/// A few rows of a 3x3 or 5x5 depthwise convolution of floats, cut into strips of one vector.
+struct FloatStrips {
+  static constexpr int kLanes = 16, kRows = 4, kMaxSize = 5;
+  struct Strip {
+    int input, output;          ///< Byte offsets in a row. The input's may be negative.
+    uint16_t inside[kMaxSize];  ///< For each column of the window, the lanes that are not padding.
+    uint16_t written;
+    const float* filter;  ///< [column][row][lane], and then the bias.
+  };
+  const Strip* strips;
+  int count;
+  int size, stride;                              ///< The stride is 1 or 2.
+  const std::byte* image[kMaxSize + 2 * kRows];  ///< The input rows. Padding is a row of zeros.
+  int tap_pitch;
+  std::byte* output;
+  int rows, output_pitch;
+  Encoder encoder;
+};
+
 /// A function of one or two inputs on rows of values. Pitches are in bytes.
 struct Mapping {
   struct Input {
@@ -127,16 +146,15 @@ struct Interpolation {
   Encoder encoder;
 };
 
-/// A row of floats times a matrix of signed bytes, which has a scale for each channel.
+/// A row of floats times a filter of bytes. The row is written with three digits of 8 bits, which
+/// keeps a float's precision, and those are the pixels of a product of bytes.
 struct HybridProduct {
-  static constexpr int kPanelVectors = 8;
-  const float* input;
+  static constexpr int kDigits = 3;
+  const std::byte* row;
   int depth;
-  const std::byte* weights;  ///< [panel of channels][depth][channel]
-  const float *scales, *bias;
-  int first_channel, end_channel;
-  std::byte* output;
-  Encoder encoder;
+  int pitch;  ///< Between the rows of digits: `depth`, rounded up to a multiple of 64.
+  const float* bias;
+  std::byte *digits, *staged;  ///< Scratch memory.
 };
 
 /// What an LSTM does to its values.
@@ -203,10 +221,11 @@ struct Loops {
   void (*look_up)(const uint8_t* table, const uint8_t* input, uint8_t* output, int count);
   /// For each row of bytes, where its first largest is. A row has fewer than 2^23.
   void (*arg_max)(const Mapping&);
-  void (*hybrid)(const HybridProduct&);
+  void (*hybrid)(const HybridProduct&, const Product&);
   void (*lstm_step)(const Recurrence&, const LstmStep&);
-  /// Null unless the instruction set has masks for bytes.
+  /// Both are null unless the instruction set has masks.
   void (*strips)(const Strips&);
+  void (*float_strips)(const FloatStrips&);
 };
 
 extern const Loops kAvx512, kAvxVnni, kAvx2, kSse2, kNeonDot, kNeon;

@@ -190,31 +190,5 @@ NNCORE_LOOP void sum_weights(const Product& p, uint32_t* result) {
   }
 }
 
-/// The weights stay bytes until they are in a register, as moving them is what takes the time.
-NNCORE_LOOP void hybrid_product(const HybridProduct& product) {
-  constexpr int kVectors = HybridProduct::kPanelVectors;
-  const HybridProduct p = product;
-  const Writer<float> write(p.encoder);
-  const std::byte* packed = p.weights + p.first_channel * p.depth;
-  for (int channel = p.first_channel; channel < p.end_channel; channel += kVectors * kLanes) {
-    Floats sums[kVectors] = {};
-    for (int i = 0; i < p.depth; ++i, packed += kVectors * kLanes) {
-      const Floats input = splat(p.input[i]);
-      NNCORE_UNROLLED
-      for (int v = 0; v < kVectors; ++v) {
-        sums[v] =
-            mul_add(input, to_floats(widen_signed(load<Narrow>(packed + v * kLanes))), sums[v]);
-      }
-    }
-    NNCORE_UNROLLED
-    for (int v = 0; v < kVectors; ++v) {
-      const int first = channel + v * kLanes;
-      if (first >= p.end_channel) continue;
-      write(p.output, first, smaller(p.end_channel - first, kLanes),
-            mul_add(sums[v], load<Floats>(p.scales + first), load<Floats>(p.bias + first)));
-    }
-  }
-}
-
 }  // namespace
 }  // namespace nncore

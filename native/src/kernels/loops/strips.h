@@ -1,7 +1,7 @@
-// The 3x3 depthwise convolution of bytes, for a layer with masks and groups of four.
+// The commonest depthwise convolutions, for a layer with masks and groups of four.
 //
-// It walks down a strip of the image that is one vector wide. Each input row is loaded and
-// interleaved once, and then serves three output rows from registers. Masks stand in for padding.
+// They walk down a strip of the image that is one vector wide. Each input row is loaded once, and
+// then serves several output rows from registers. Masks stand in for padding.
 #pragma once
 
 #include "kernels/loops/values.h"
@@ -70,6 +70,48 @@ NNCORE_LOOP void walk_strips(const Strips& strips) {
 void strips(const Strips& s) {
   if (s.weight_offset) return s.stride == 1 ? walk_strips<1, true>(s) : walk_strips<2, true>(s);
   s.stride == 1 ? walk_strips<1, false>(s) : walk_strips<2, false>(s);
+}
+
+template <int kSide, int kStride>
+NNCORE_LOOP void walk_float_strips(const FloatStrips& strips) {
+  constexpr int kRows = FloatStrips::kRows, kInputRows = (kRows - 1) * kStride + kSide;
+  static_assert(kLanes == FloatStrips::kLanes);
+  const FloatStrips s = strips;
+  const Floats low = splat(s.encoder.low), high = splat(s.encoder.high);
+  for (const FloatStrips::Strip* strip = s.strips; strip != s.strips + s.count; ++strip) {
+    const float* filter = strip->filter;
+    Floats sums[kRows];
+    NNCORE_UNROLLED
+    for (Floats& sum : sums) sum = load<Floats>(filter + kSide * kSide * kLanes);
+    ptrdiff_t at = strip->input;
+    for (int column = 0; column < kSide; ++column, at += s.tap_pitch, filter += kSide * kLanes) {
+      Floats weights[kSide];
+      NNCORE_UNROLLED
+      for (int tap = 0; tap < kSide; ++tap) weights[tap] = load<Floats>(filter + tap * kLanes);
+      const uint16_t inside = strip->inside[column];
+      NNCORE_UNROLLED
+      for (int y = 0; y < kInputRows; ++y) {
+        const Floats values = load_masked(s.image[y] + at, inside);
+        NNCORE_UNROLLED
+        for (int row = 0; row < kRows; ++row) {
+          const int tap = y - row * kStride;
+          if (tap >= 0 && tap < kSide) sums[row] = mul_add(values, weights[tap], sums[row]);
+        }
+      }
+    }
+    const uint16_t written = strip->written;
+    std::byte* output = s.output + strip->output;
+    NNCORE_UNROLLED
+    for (int row = 0; row < kRows; ++row) {
+      if (row < s.rows)
+        store_masked(output + row * s.output_pitch, written, min(high, max(low, sums[row])));
+    }
+  }
+}
+
+void float_strips(const FloatStrips& s) {
+  if (s.size == 3) return s.stride == 1 ? walk_float_strips<3, 1>(s) : walk_float_strips<3, 2>(s);
+  s.stride == 1 ? walk_float_strips<5, 1>(s) : walk_float_strips<5, 2>(s);
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 // Every loop, written over the vector layer that was defined before this header.
 #pragma once
 
+#include "kernels/loops/hybrid.h"
 #include "kernels/loops/mappings.h"
 #include "kernels/loops/products.h"
 #include "kernels/loops/recurrence.h"
@@ -47,7 +48,8 @@ constexpr TypedLoops loops_for() {
 }
 
 /// A constant, since code that ran at start-up could use instructions that the CPU lacks.
-constexpr Loops loops_named(const char* name, void (*strips)(const Strips&) = nullptr) {
+constexpr Loops loops_named(const char* name, void (*strips)(const Strips&) = nullptr,
+                            void (*float_strips)(const FloatStrips&) = nullptr) {
   return {name,
           kLanes,
           kTilePixels,
@@ -60,7 +62,8 @@ constexpr Loops loops_named(const char* name, void (*strips)(const Strips&) = nu
           arg_max,
           hybrid_product,
           lstm_step,
-          strips};
+          strips,
+          float_strips};
 }
 
 }  // namespace

@@ -129,9 +129,7 @@ class Convolution {
           kernel, divide_up(rows, unit), parts, [=](int first, int end, std::byte* scratch) {
             self->run(first * unit, std::min(end * unit, rows), 0, channels, scratch);
           });
-      workload.follow_with = [self](Workload::OnPixels next) {
-        self->followers_.push_back(std::move(next));
-      };
+      workload.followers = &self->followers_;
     }
     workload.scratch_bytes = self->scratch_bytes_;
     return workload;
@@ -250,7 +248,7 @@ class Convolution {
       }
       (depthwise_ ? loops_.depthwise : loops_.dense)(p);
       const int row_values = row_pixels() * filter_.channels();
-      for (const auto& follower : followers_) follower(row * row_values, rows * row_values);
+      followers_.run(row * row_values, rows * row_values);
     }
   }
 
@@ -294,7 +292,7 @@ class Convolution {
   Staging staging_{};
   std::vector<std::byte> blank_;
   std::vector<int32_t> pixel_offsets_, step_offsets_;
-  std::vector<Workload::OnPixels> followers_;
+  Followers followers_;
   size_t repeated_at_ = 0, excess_at_ = 0, scratch_bytes_ = 0;
 };
 

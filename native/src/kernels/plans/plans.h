@@ -48,6 +48,7 @@ using Plan = std::optional<Workload>;
 
 Plan plan_convolution(const Operation& operation, const Machine& machine);
 Plan plan_strips(const Operation& operation, const Machine& machine);
+Plan plan_float_strips(const Operation& operation, const Machine& machine);
 /// For float inputs and int8 weights.
 Plan plan_hybrid(const Operation& operation, const Machine& machine);
 /// `feedback` is the product of an LSTM's hidden state and its recurrent weights.

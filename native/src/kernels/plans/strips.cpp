@@ -1,8 +1,9 @@
 // The 3x3 depthwise convolution of bytes that mobile networks are built from.
+#include "kernels/plans/strips.h"
+
 #include <algorithm>
 
 #include "base/buffer.h"
-#include "graph/geometry.h"
 #include "kernels/plans/plans.h"
 
 namespace nncore {
@@ -21,14 +22,6 @@ bool fits(const Operation& op, const Geometry& g) {
          int64_t{g.columns.input + g.columns.span()} * g.input_channels <= kMaxRowBytes &&
          // With a stride, a strip holds only one pixel.
          (g.columns.stride == 1 || g.input_channels >= kWidth / 2);
-}
-
-/// The bits [first, end) of a strip.
-uint64_t bits(int first, int end) {
-  const auto below = [](int bit) {
-    return bit >= kWidth ? ~uint64_t{0} : (uint64_t{1} << std::max(bit, 0)) - 1;
-  };
-  return below(end) & ~below(first);
 }
 
 /// For a strip that starts at `channel`, and goes on into the next pixels.
@@ -59,23 +52,14 @@ struct Tables {
 };
 
 void tabulate(const Operation& op, const Geometry& g, const Strips& s, Tables& tables) {
-  // With no stride, the whole row is one run of bytes, whatever the number of channels.
-  const int channels = g.input_channels, run = g.columns.stride == 1 ? s.output_pitch : channels;
+  const int channels = g.input_channels;
   std::vector<int> filter_of(channels, -1);
   int filters = 0;
-  for (int first = 0; first < s.output_pitch; first += run) {
-    for (int at = first; at < first + run; at += kWidth) {
-      Strips::Strip& strip = tables.strips.emplace_back();
-      strip.input = g.columns.source(at / channels, 0) * channels + at % channels;
-      strip.output = at;
-      strip.written = bits(0, first + run - at);
-      for (int tap = 0; tap < 3; ++tap) {
-        const int start = strip.input + tap * s.tap_pitch;
-        strip.inside[tap] = bits(-start, s.image_pitch - start) & strip.written;
-      }
-      if (filter_of[at % channels] < 0) filter_of[at % channels] = filters++;
-    }
-  }
+  for_each_strip(g, kWidth, [&](int input, int output, auto inside) {
+    tables.strips.push_back(
+        {input, output, {inside(0), inside(1), inside(2)}, inside(std::nullopt), nullptr});
+    if (filter_of[output % channels] < 0) filter_of[output % channels] = filters++;
+  });
   tables.filters.resize(filters);
   for (int channel = 0; channel < channels; ++channel) {
     if (filter_of[channel] >= 0) pack(op, s, channel, tables.filters[filter_of[channel]]);

@@ -24,7 +24,6 @@ Floats square_root(Floats a) { return _mm256_sqrt_ps(a); }
 Floats to_floats(Words a) { return _mm256_cvtepi32_ps(__m256i(a)); }
 
 Words widen(Narrow a) { return Words(_mm256_cvtepu8_epi32(_mm_cvtsi64_si128(a))); }
-Words widen_signed(Narrow a) { return Words(_mm256_cvtepi8_epi32(_mm_cvtsi64_si128(a))); }
 Narrow narrow(Words a) {
   const __m256i halves = _mm256_shuffle_epi8(__m256i(a), _mm256_set1_epi32(0x0c080400));
   return _mm256_permutevar8x32_epi32(halves, _mm256_set1_epi64x(int64_t{4} << 32))[0];

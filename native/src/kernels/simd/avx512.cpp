@@ -31,7 +31,6 @@ Floats square_root(Floats a) { return _mm512_sqrt_ps(a); }
 Floats to_floats(Words a) { return _mm512_cvtepi32_ps(__m512i(a)); }
 
 Words widen(Narrow a) { return Words(_mm512_cvtepu8_epi32(__m128i(a))); }
-Words widen_signed(Narrow a) { return Words(_mm512_cvtepi8_epi32(__m128i(a))); }
 Narrow narrow(Words a) { return Narrow(_mm512_cvtepi32_epi8(__m512i(a))); }
 
 Operand to_operand(Chunk a) { return a; }
@@ -73,6 +72,13 @@ Chunk load_masked(const std::byte* from, uint64_t mask, Chunk others) {
 }
 void store_masked(std::byte* to, uint64_t mask, Chunk value) {
   _mm512_mask_storeu_epi8(to, mask, __m512i(value));
+}
+
+Floats load_masked(const std::byte* from, uint16_t mask) {
+  return _mm512_maskz_loadu_ps(mask, from);
+}
+void store_masked(std::byte* to, uint16_t mask, Floats value) {
+  _mm512_mask_storeu_ps(to, mask, value);
 }
 
 uint64_t first_bits(int count) { return (uint64_t{1} << count) - 1; }
@@ -135,4 +141,5 @@ void store_part(std::byte* to, V value, int bytes) {
 #include "kernels/loops/strips.h"
 #include "kernels/loops/table.h"
 
-constexpr nncore::Loops nncore::kAvx512 = nncore::loops_named("avx512", nncore::strips);
+constexpr nncore::Loops nncore::kAvx512 =
+    nncore::loops_named("avx512", nncore::strips, nncore::float_strips);

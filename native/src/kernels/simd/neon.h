@@ -50,9 +50,6 @@ Floats square_root(Floats a) {
 #endif
 
 Words widen(Narrow a) { return Words(vmovl_u16(vget_low_u16(vmovl_u8(uint8x8_t(vdup_n_u32(a)))))); }
-Words widen_signed(Narrow a) {
-  return Words(vmovl_s16(vget_low_s16(vmovl_s8(int8x8_t(vdup_n_u32(a))))));
-}
 Narrow narrow(Words a) {
   const uint16x4_t halves = vmovn_u32(uint32x4_t(a));
   return vget_lane_u32(uint32x2_t(vmovn_u16(vcombine_u16(halves, halves))), 0);

@@ -27,7 +27,6 @@ Floats to_floats(Words a) { return _mm_cvtepi32_ps(__m128i(a)); }
 Words widen(Narrow a) {
   return Words(_mm_unpacklo_epi16(_mm_unpacklo_epi8(_mm_cvtsi32_si128(a), __m128i{}), __m128i{}));
 }
-Words widen_signed(Narrow a) { return Words(_mm_srai_epi32(__m128i(widen(a) << 24), 24)); }
 Narrow narrow(Words a) {
   const __m128i halves = _mm_packs_epi32(__m128i(a & 255), __m128i{});
   return _mm_cvtsi128_si32(_mm_packus_epi16(halves, halves));

@@ -4,7 +4,7 @@
 //   kTilePixels, kTileVectors       the block of sums that fits in the registers
 //   kUnsignedInputs                 whether dot() takes its inputs as unsigned
 //   Floats, Words                   vectors of float and of uint32_t, with + - *
-//   Narrow                          a byte for each lane; widen(), widen_signed(), narrow()
+//   Narrow                          a byte for each lane; widen() and narrow() convert
 //   Chunk, Operand                  a group of bytes for each lane, and to_operand() for dot()
 //   splat, mul_add, max, min, quotient, reciprocal, square_root
 //   to_floats, spread, dot, zip, load_part, store_part
