@@ -12,6 +12,8 @@ pytestmark = pytest.mark.slow
 on_x86 = pytest.mark.skipif(platform.machine() != "x86_64", reason="needs an x86-64 host")
 
 SUITES = ["tests/engine_test", "tests/models_test"]
+# The readers are the same code on any CPU, and use no threads.
+WITHOUT_FUZZ = "--gtest_filter=-Fuzz.*"
 GTEST = Path("/usr/src/googletest/googletest")
 
 
@@ -35,9 +37,10 @@ def test_release_build_passes_a_longer_run(release_build):
 def test_debug_mode_is_clean_under_sanitizers(tmp_path, sanitizers):
     flags = "-Dcpp_args=-fno-sanitize-recover=all"
     build(tmp_path, [*CI_OPTIONS, f"-Db_sanitize={sanitizers}", "-Doptimization=0", flags], SUITES)
+    chosen = [WITHOUT_FUZZ] if sanitizers == "thread" else []
     for suite in SUITES:
         # The thread sanitizer of GCC 12 cannot cope with the address randomisation of new kernels.
-        assert "SKIPPED" not in passed("setarch", "-R", tmp_path / suite)
+        assert "SKIPPED" not in passed("setarch", "-R", tmp_path / suite, *chosen)
 
 
 @on_x86
@@ -50,7 +53,10 @@ def test_one_build_runs_on_older_x86_cpus(release_build, cpu, kernels):
     info = json.loads(call(*qemu, release_build / "cli/nncore", "info", "--json").stdout)
     assert info["kernels"] == [*kernels, "reference"]
     for suite in SUITES:
-        assert kernel_sets_tested(passed(*qemu, release_build / suite)) == info["kernels"]
+        assert (
+            kernel_sets_tested(passed(*qemu, release_build / suite, WITHOUT_FUZZ))
+            == info["kernels"]
+        )
 
 
 @on_x86

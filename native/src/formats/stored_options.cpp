@@ -6,7 +6,7 @@ namespace nncore {
 namespace {
 
 std::string_view part_of(std::string_view whole, int64_t at, uint64_t count) {
-  NNCORE_REQUIRE(at >= 0 && uint64_t(at) <= whole.size() && count <= whole.size() - at,
+  NNCORE_REQUIRE(uint64_t(at) <= whole.size() && count <= whole.size() - uint64_t(at),
                  "its options are corrupt");
   return whole.substr(at, count);
 }
