@@ -147,6 +147,13 @@ def test_int8_filters_with_a_zero_point_are_refused(nncore, case):
     assert "must have zero point 0" in nncore.error("info", nncore.save("m", b.finish(output)))
 
 
+@pytest.mark.parametrize(("name", "dtype"), [("SOFTMAX", "uint8"), ("NEG", "int8")])
+def test_quantisation_that_litert_would_ignore_is_refused(nncore, name, dtype):
+    b = Builder(dtype)
+    model = b.finish(b.op(name, [b.input(*IMAGE)], b.tensor(scale=0.007, zero_point=21)))
+    assert "and zero point 0" in nncore.error("info", nncore.save("m", model))
+
+
 def test_mediapipes_transposed_conv_matches_xnnpack(check):
     b = Builder("float32")
     x, output = b.input(*IMAGE), b.tensor([2, 22, 18, 3])

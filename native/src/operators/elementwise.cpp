@@ -123,6 +123,14 @@ Results read_leaky_relu(const Call& call) {
   return {apply(call.graph, "PRELU", {call.input(), slope}, call.output())};
 }
 
+/// LiteRT negates the stored values, whatever their zero point.
+Results read_negation(const Call& call) {
+  NNCORE_REQUIRE(!is_quantized(call.input().type) || (encoded_alike(call.input(), call.output()) &&
+                                                      call.input().quantization.zero_point == 0),
+                 "its input and output must have one scale, and zero point 0");
+  return apply_to_inputs(call, "NEG");
+}
+
 Results read_square(const Call& call) {
   return {apply(call.graph, "MUL", {call.input(), call.input()}, call.output())};
 }
@@ -199,7 +207,7 @@ Operators elementwise_operators() {
                          clamp(Activation::Relu0To1),   clamp(Activation::ReluN1To1),
                          {"QUANTIZE", read_conversion}, {"DEQUANTIZE", read_conversion},
                          {"CAST", read_cast},           {"LEAKY_RELU", read_leaky_relu},
-                         {"SQUARE", read_square}};
+                         {"NEG", read_negation},        {"SQUARE", read_square}};
   // The other functions are operators without options.
   for (const Function& function : all_functions()) {
     const std::string_view name = function.name;

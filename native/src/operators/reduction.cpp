@@ -124,6 +124,11 @@ void softmax(const Operation& op) {
 Details describe_softmax(const Parameters& p) { return {{"Beta", join({p.beta})}}; }
 
 Results read_softmax(const Call& call) {
+  // With any other, LiteRT's kernels disagree with each other.
+  const auto [scale, zero_point] = encoding_of(call.output());
+  NNCORE_REQUIRE(call.output().type != DataType::UInt8 ||
+                     (std::abs(scale * 256 - 1) < 0.005 && zero_point == 0),
+                 "a uint8 output must have scale 1/256 and zero point 0");
   Parameters p;
   p.beta = call.options(9).get<float>(0);
   return {call.graph.add(kSoftmax, {call.input()}, call.output(), p)};
