@@ -1,16 +1,21 @@
-"""Times nncore against LiteRT, interleaved, and prints the tables of docs/nncore-speed.md."""
+"""Times nncore against LiteRT, interleaved, and prints every figure."""
 
 import argparse
+import ctypes
+import importlib
 import json
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
+import timeit
 from collections.abc import Callable, Iterable
 from dataclasses import astuple, dataclass
 from functools import partial
+from math import inf
 from pathlib import Path
-from statistics import geometric_mean
+from statistics import geometric_mean, median
 from time import perf_counter
 from typing import Any
 
@@ -22,6 +27,7 @@ from tflite_builder import random_array
 
 NATIVE = Path(__file__).parents[2] / "native"
 SECONDS = 0.02  # For each contender in each round.
+SHORTEST = 5  # Microseconds. A model that takes LiteRT less is left out of the means.
 RESTARTS = 3  # As many as `nncore bench` makes.
 # Prints LiteRT's time to load and run in a new process, leaving out Python's start and the import.
 LITERT_STARTUP = """
@@ -91,6 +97,10 @@ def time_litert(model: Path, resolver: Any, call_overhead: float = 0) -> Times:
         interpreter.invoke()
         interpreters.append(interpreter)
 
+    try:
+        start()
+    except RuntimeError:  # Only XNNPACK has MediaPipe's custom operator.
+        return Times(inf, inf, inf)
     command = [sys.executable, "-c", LITERT_STARTUP, str(model), resolver.name]
     startup = float(subprocess.run(command, capture_output=True, check=True).stdout)
     restarts = []
@@ -100,7 +110,8 @@ def time_litert(model: Path, resolver: Any, call_overhead: float = 0) -> Times:
     [interpreter] = interpreters
     for given in interpreter.get_input_details():
         values = random_array(np.random.default_rng(0), given["shape"], given["dtype"])
-        interpreter.set_tensor(given["index"], values)
+        # Wide integers are indices, which must be in range.
+        interpreter.set_tensor(given["index"], values * (values.dtype != np.int32))
     runs: list[float] = []
     end = perf_counter() + SECONDS
     while len(runs) < 3 or perf_counter() < end:
@@ -108,10 +119,14 @@ def time_litert(model: Path, resolver: Any, call_overhead: float = 0) -> Times:
     return Times(min(runs) - call_overhead, startup, min(restarts))
 
 
+def idle_model() -> bytes:
+    return build(lambda b: b.reshape(b.input(1), 1), "float32")
+
+
 def call_overhead(folder: Path) -> float:
     """What Python adds to each of LiteRT's runs: the time of a model that does next to nothing."""
     model = folder / "nothing.tflite"
-    model.write_bytes(build(lambda b: b.reshape(b.input(1), 1), "float32"))
+    model.write_bytes(idle_model())
     resolver = OpResolverType.BUILTIN_WITHOUT_DEFAULT_DELEGATES
     return Times.best(time_litert(model, resolver) for _ in range(5)).run
 
@@ -138,7 +153,7 @@ def measure(
     return [
         Result(
             model.stem,
-            ask(nncore, "info", model)["inputs"][0]["type"] != "float32",
+            ask(nncore, "info", model)["inputs"][0]["type"] in ("int8", "uint8"),
             {name: Times.best(times) for name, times in seen[model].items()},
         )
         for model in models
@@ -152,6 +167,8 @@ def print_table(header: list[str], rows: Iterable[list[str]]) -> None:
 
 
 def figure(value: float) -> str:
+    if value == inf:
+        return "fails"
     return f"{value:,.{0 if value >= 100 else 1 if value >= 10 else 2}f}"
 
 
@@ -171,28 +188,27 @@ def print_models(results: list[Result]) -> None:
 
 
 def print_summary(groups: dict[str, list[Result]]) -> None:
-    def column(results: list[Result]) -> list[str]:
-        quantised = [result.speedup for result in results if result.quantised]
-        threads = [result.thread_speedup for result in results if "mobilenet_v2" in result.model]
+    def row(name: str, results: list[Result]) -> list[str]:
+        speedups = [result.speedup for result in results]
         return [
-            f"{geometric_mean(quantised):.2f}",
-            f"{min(quantised):.2f}",
-            f"{max(1 / result.speedup for result in results if not result.quantised):.2f}",
+            name,
+            str(len(results)),
+            *(f"{of(speedups):.2f}" for of in (geometric_mean, median, min)),
             f"{geometric_mean(result.startup_speedup for result in results):.2f}",
             f"{geometric_mean(result.restart_speedup for result in results):.2f}",
-            f"{min(threads):.2f}" if threads else "",
         ]
 
-    measures = [
-        ("Quantised: speed-up, geometric mean", "1.5, then 2"),
-        ("Quantised: least speed-up", "1 or more"),
-        ("Float: most time, as a share of LiteRT's", "1.1 or less"),
-        ("Load and first run in a new process: speed-up, geometric mean", "2 or more"),
-        ("The same, repeated in one process", "2 or more"),
-        ("Two threads on MobileNetV2: least speed-up over one", "1.7 or more"),
-    ]
-    rows = zip(measures, *map(column, groups.values()), strict=True)
-    print_table(["Measure", "Target", *groups], ([*measure, *cells] for measure, *cells in rows))
+    parts = {
+        f"{group}, {kind}": [
+            result
+            for result in results
+            if result.quantised == (kind == "quantised") and result.litert.run > SHORTEST
+        ]
+        for group, results in groups.items()
+        for kind in ("quantised", "float")
+    }
+    header = ["Speed-up", "Models", "Geometric mean", "Median", "Least", "Start", "Restart"]
+    print_table(header, (row(name, results) for name, results in parts.items() if results))
 
 
 def print_sizes(build_folder: Path, scratch: Path) -> None:
@@ -201,6 +217,19 @@ def print_sizes(build_folder: Path, scratch: Path) -> None:
     theirs = Path(ai_edge_litert.__file__).with_name("libLiteRt.so")
     ours, litert = (path.stat().st_size / 1e6 for path in (stripped, theirs))
     print(f"Stripped library: {ours:.2f} MB (LiteRT {ai_edge_litert.__version__}: {litert:.1f} MB)")
+
+
+def print_python_overhead(build_folder: Path, scratch: Path) -> None:
+    """The whole time of a call, on a model that takes no step."""
+    package = shutil.copytree(NATIVE / "python/nncore", scratch / "python/nncore")
+    [extension] = build_folder.glob("python/_native*.so")
+    (package / extension.name).symlink_to(extension.resolve())
+    ctypes.CDLL(str(build_folder / "src/libnncore.so"))
+    sys.path.insert(0, str(package.parent))
+    model = importlib.import_module("nncore").load(idle_model())
+    value = np.zeros(1, np.float32)
+    least = min(timeit.repeat(lambda: model.run(value), number=1000, repeat=50)) * 1000
+    print(f"A call from Python: {least:.2f} microseconds")
 
 
 def rerun_on_older_cpu(kernels: str, scratch: Path) -> None:
@@ -222,13 +251,14 @@ def main(scratch: Path) -> None:
         rerun_on_older_cpu(arguments.cpu, scratch)
     folder = arguments.build or scratch / "build"
     if not arguments.build:
-        subprocess.run(["meson", "setup", folder, NATIVE], check=True, stdout=2)
-        subprocess.run(["ninja", "-C", folder, "cli/nncore"], check=True, stdout=2)
+        setup = ["meson", "setup", folder, NATIVE, "-Denable-python=true"]
+        subprocess.run(setup, check=True, stdout=2)
+        subprocess.run(["ninja", "-C", folder], check=True, stdout=2)
     nncore = folder / "cli/nncore"
 
     groups: dict[str, list[Path]] = {}
     if data := os.environ.get("NNCORE_TEST_DATA"):
-        groups["Public"] = sorted(Path(data).glob("models/*.tflite"))
+        groups["Public"] = sorted(Path(data).glob("*models/*.tflite"))
         if not groups["Public"]:
             parser.error(f"NNCORE_TEST_DATA: no .tflite file in {data}/models")
     else:
@@ -255,6 +285,7 @@ def main(scratch: Path) -> None:
     for group in results.values():
         print_models(group)
     print_sizes(folder, scratch)
+    print_python_overhead(folder, scratch)
 
 
 if __name__ == "__main__":

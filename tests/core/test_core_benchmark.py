@@ -29,3 +29,4 @@ def test_benchmark_has_a_row_for_each_generated_model(release_build):
     options = ["--build", release_build, "--rounds=1"]
     tables = call(sys.executable, script, *options, env={"NNCORE_TEST_DATA": ""}).stdout
     assert re.findall(r"^\| (\w+) \| \d", tables, re.MULTILINE) == list(generated_models())
+    assert re.search(r"^A call from Python: \d", tables, re.MULTILINE)
