@@ -14,7 +14,7 @@ def _tools(*pairs: str) -> tuple[Tool, ...]:
 
 
 TOOLS = {
-    "build": _tools("cc=build-essential", "c++=build-essential", "pkg-config"),
+    "build": _tools("cc=build-essential", "c++=build-essential", "pkg-config", "patch"),
     "meson": _tools("meson", "ninja=ninja-build"),
     "cmake": _tools("cmake", "ctest=cmake", "ninja=ninja-build", "python3"),
     "deb": _tools("dpkg-buildpackage=dpkg-dev", "dh=debhelper", "make=build-essential"),

@@ -20,6 +20,9 @@ MultiArch = Literal["same", "foreign", "allowed", "no"]
 FEATURE_STATES = ("enabled", "disabled", "auto")
 DEFAULT_BUILD_SYSTEM = "meson"
 TEST_RUNNER = "packaging/run-tests"
+PATCHES = "debian/patches"
+SERIES = f"{PATCHES}/series"
+APPLIED = ".pc/applied-patches"  # quilt's list, by which the spec too knows what is left
 RELATIONS = (
     *("pre_depends", "depends", "recommends", "provides", "conflicts", "replaces"),
     "takes_files_from",
@@ -274,6 +277,7 @@ class Project(NamedTuple):
     not_installed: tuple[If[InstallPath], ...]
     extra_sources: tuple[If[ExtraSource], ...]
     pins: tuple[If[Pin], ...]
+    patches: tuple[str, ...]  # in their order, by their paths below debian/patches
     tests: Tests
     workflow: Workflow | None
     consumer: str
@@ -325,7 +329,11 @@ class Project(NamedTuple):
         """The project's files that the config names, and that the rendered files need."""
         units = (file for package in self.packages.values() for file in package.unit_files)
         lists = (skip.value.pattern for skip in self.tests.skips if skip.value.kind == "list")
+        patches = (
+            [SERIES, APPLIED, *(f"{PATCHES}/{n}" for n in self.patches)] if self.patches else []
+        )
         return [
+            *patches,
             *self.unmanaged,
             *self.symbols_files,
             *filter(None, [self.license_file]),

@@ -25,6 +25,7 @@ from buildkit.roots.host import Root, host_arch
 from buildkit.roots.shell import Environment, Shell
 from buildkit.system import process
 from buildkit.system.files import remove, write_atomically
+from buildkit.workspace.patches import patched
 from buildkit.workspace.pins import with_pins
 from buildkit.workspace.workspace import toolkit_digest
 
@@ -45,6 +46,7 @@ def build_and_test(plan: Plan, run: Run) -> Product:
         with run.jobs() as jobs:
             env, sources = _environment(plan, shell.root, jobs), run.sources.of(plan)
             sources = with_pins(sources, holding(plan.project.pins, plan.variant), run.hashes)
+            sources = patched(plan.workspace, sources)
             parts = surroundings(plan, shell.root, env["PATH"], [plan.system.name], run.hashes)
             own = [*command, *_unpacking(plan), env["CFLAGS"], env["LDFLAGS"], toolkit_digest()]
             setup = key_of({**parts, "the variant": {"command": process.quote(own)}})
@@ -72,15 +74,9 @@ def _unpacking(plan: Plan) -> list[str]:
 
 def _place(plan: Plan) -> Place:
     build, copy, record = plan.work / "build", plan.work / "sources", plan.work / "build-state"
-    # The user's own tree is not ours to unpack into.
-    return Place(
-        record,
-        copy
-        if _unpacking(plan) or holding(plan.project.pins, plan.variant)
-        else plan.workspace.folder,
-        build,
-        [build, copy],
-    )
+    # The user's own tree is not ours to unpack into, or to patch.
+    is_copied = _unpacking(plan) or holding(plan.project.pins, plan.variant) or plan.project.patches
+    return Place(record, copy if is_copied else plan.workspace.folder, build, [build, copy])
 
 
 def _cross_file(plan: Plan) -> Path | None:

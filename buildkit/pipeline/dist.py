@@ -3,6 +3,7 @@
 import contextlib
 import re
 import shutil
+import threading
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -16,6 +17,7 @@ from buildkit.workspace.workspace import Workspace
 
 _IGNORE = ".gitignore"
 _IGNORE_TEXT = "# Packages by buildkit\n*\n"
+_MAKING_DIST = threading.Lock()
 
 
 class Damaged(Failure):
@@ -55,8 +57,9 @@ def remove_listed(project_folder: Path, folder: Path) -> None:
 
 def publish(workspace: Workspace, folder: Path, source: Path, manifest: Listing) -> None:
     """All packages appear at once, each checked against its hash."""
-    if not folder.parent.exists():
-        ignored_folder(folder.parent)
+    with _MAKING_DIST:  # another variant must not see it without its .gitignore
+        if not folder.parent.exists():
+            ignored_folder(folder.parent)
     partial = _partial(folder)
     try:
         write_atomically(partial / MANIFEST, manifest.text())

@@ -25,6 +25,7 @@ from buildkit.roots.host import distro_path
 from buildkit.system import process
 from buildkit.system.records import read_record, save_record
 from buildkit.workspace.packaging_folder import packaging_folder
+from buildkit.workspace.patches import patched
 from buildkit.workspace.sources import Sources
 from buildkit.workspace.workspace import toolkit_digest
 
@@ -83,7 +84,8 @@ def _sources(plan: Plan, run: Run, area: BuildArea) -> Sources:
     """The rendered files add the profile to the version, and the changelog must have the rest."""
     version = plan.project.version.built(RELEASE, area.on_host)
     changelog = with_version(plan.workspace.changelog, version.full)
-    return run.sources.of(plan).for_target(plan.workspace, plan.variant.target, changelog)
+    sources = patched(plan.workspace, run.sources.of(plan))
+    return sources.for_target(plan.workspace, plan.variant.target, changelog)
 
 
 def _setup(plan: Plan, run: Run, area: BuildArea) -> Parts:

@@ -15,6 +15,7 @@ from buildkit.system import ui
 from buildkit.system.files import locked
 from buildkit.system.gpg import Key
 from buildkit.system.inputs import CONFIG
+from buildkit.workspace.patches import patched, unpatched
 from buildkit.workspace.pins import with_pins
 from buildkit.workspace.sources import Sources, list_sources
 from buildkit.workspace.staging import stage
@@ -52,6 +53,7 @@ def public_sources(workspace: Workspace) -> Sources:
     )
     refuse_absent_submodules(sources)
     refuse_pointers(sources)
+    patched(workspace, sources)  # for its errors, which name the patch
     if left_out := [*sources.left_out, *sources.absent_submodules]:
         more = [f"and {len(left_out) - 30} more"] if left_out[30:] else []
         ui.note("\n  ".join(["Left out, as git does not track them here:", *left_out[:30], *more]))
@@ -64,6 +66,8 @@ def make_source(
 ) -> SourcePackage:
     """Works in the empty `folder`."""
     workspace, maker = for_series(workspace, target), FORMATS[target.format].source
+    # A tarball with the packaging is no upstream one. Patched, it serves a hand-kept recipe too.
+    sources = (patched if maker.holds_packaging() else unpatched)(workspace, sources)
     project, sources = workspace.project, sources.for_target(workspace, target, workspace.changelog)
     paths = {*sources.entries}
     if not maker.holds_packaging():

@@ -7,6 +7,7 @@ from buildkit.model.findings import Result
 from buildkit.model.manifest import Manifest
 from buildkit.release.record import Record
 from buildkit.render import changelog
+from buildkit.workspace.patches import subject_of
 from buildkit.workspace.workspace import Workspace
 
 
@@ -19,6 +20,12 @@ def release_notes(
     project, entry = workspace.project, changelog.parse(workspace.changelog)[0]
     lines = [f"# {project.name} {_text(project.version.written)}", ""]
     lines += [_change(line) for line in entry.changes]
+    if project.patches:
+        lines += ["", "Patches:", ""]
+    for name in project.patches:
+        lines.append(
+            f"- {_text(': '.join(filter(None, [name, subject_of(workspace.folder, name)])))}"
+        )
     lines += ["", "| Build | Version | Tests passed | Checks passed | Left out |", "|---" * 5 + "|"]
     for manifest in manifests:
         own = [result for result in results if result.variant == manifest.variant]

@@ -15,7 +15,7 @@ from buildkit.formats.base import Reader
 from buildkit.model.binaries import BinaryPackage
 from buildkit.model.manifest import Manifest
 from buildkit.model.pins import Pin
-from buildkit.model.project import Project
+from buildkit.model.project import PATCHES, Project
 from buildkit.system.files import file_digest
 from buildkit.verify.packages import read_package
 
@@ -54,11 +54,17 @@ def bill_of_materials(project: Project, commit: str, variants: Mapping[Path, Man
                 "description": project.summary,
                 "licenses": [{"expression": project.license}],
                 "properties": [{"name": "buildkit:commit", "value": commit}],
+                **_pedigree(project),
             },
         },
         "components": list(components.values()),
         "dependencies": [{"ref": ref, "dependsOn": others} for ref, others in graph.items()],
     }
+
+
+def _pedigree(project: Project) -> Component:
+    patches = [{"type": "unofficial", "diff": {"url": f"{PATCHES}/{n}"}} for n in project.patches]
+    return {"pedigree": {"patches": patches}} if patches else {}
 
 
 def _library(reference: str, name: str, version: str = "") -> Component:

@@ -26,6 +26,7 @@ from buildkit.resolve.dependencies import Dependencies
 from buildkit.resolve.needs import with_python
 from buildkit.resolve.options import Settings, declared_options, resolve_settings
 from buildkit.resolve.packages import Packages, paragraphs, source_names, symbols_files
+from buildkit.resolve.patches import resolve_patches
 from buildkit.resolve.paths import Paths
 from buildkit.resolve.pins import is_pin, resolve_pins
 from buildkit.resolve.tests import resolve_tests
@@ -102,6 +103,7 @@ def resolve(config: schema.Config, inputs: Inputs) -> Project:
         not_installed=paths.rules(written.not_installed, "project.not-installed"),
         extra_sources=_extra_sources(config, conditions, inputs),
         pins=resolve_pins(config, conditions, inputs, system),
+        patches=resolve_patches(inputs),
         tests=resolve_tests(config.tests or schema.Tests(), conditions, inputs),
         workflow=Workflow(config.github.install, config.github.runs_on) if config.github else None,
         consumer=verify.consumer,

@@ -41,7 +41,7 @@ class Sources(NamedTuple):
         entries = {p: entry for p, entry in self.entries.items() if p not in workspace.committed}
         for path, text in texts.items():
             entries[path] = f"{'x' if is_script(text) else 'f'}:{digest(text)}"
-        return self._replace(entries=entries, texts=texts)
+        return self._replace(entries=entries, texts={**self.texts, **texts})
 
     def mentions(self, pattern: re.Pattern[bytes]) -> Iterator[re.Match[bytes]]:
         """In the project's own code and scripts."""

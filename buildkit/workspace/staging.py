@@ -28,7 +28,7 @@ def _write(sources: Sources, path: str, file: str) -> None:
         os.symlink(value, file)
         return
     if path in sources.texts:
-        Path(file).write_text(sources.texts[path], encoding="utf-8")
+        Path(file).write_text(sources.texts[path], encoding="utf-8", errors="surrogateescape")
     else:
         shutil.copyfile(sources.file(path), file)
         if file_digest(file) != value:

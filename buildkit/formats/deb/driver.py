@@ -49,7 +49,7 @@ class DpkgBuildpackage(Driver):
         return [self._command("binary")]
 
     def run(self, env: Environment) -> bool:
-        return self._patch(env) and self._call("binary", env, _TESTS_LAST, timeline=True)
+        return self._call("binary", env, _TESTS_LAST, timeline=True)
 
     def destdir(self) -> Path:
         return self.area.tree / "debian/tmp"
@@ -62,7 +62,7 @@ class DpkgBuildpackage(Driver):
         return path.startswith("debian/") and not _HOLDS_NO_FILES.fullmatch(path)
 
     def configure(self, env: Environment) -> bool:
-        succeeded = self._patch(env) and self._call("build", env, _without(["dh_auto_test"]))
+        succeeded = self._call("build", env, _without(["dh_auto_test"]))
         for log in self.area.tree.glob("debian/*.debhelper.log"):  # each later step rewrites it
             log.unlink()
         return succeeded
@@ -98,11 +98,6 @@ class DpkgBuildpackage(Driver):
         return {
             name: "".join(re.findall(r"(?m)^shlibs:.*\n", text)) for name, text in texts.items()
         }
-
-    def _patch(self, env: Environment) -> bool:
-        if not (self.area.tree / "debian/patches/series").exists():
-            return True
-        return self.area.shell.run(["dpkg-source", "--before-build", "."], self.area.tree, env)
 
     def _call(
         self,
