@@ -11,6 +11,8 @@ WIDTH = 100
 _ORDER = (
     "project",
     "meson",
+    "cmake",
+    "sources",
     "macros",
     "folders",
     "targets",

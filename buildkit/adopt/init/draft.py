@@ -1,5 +1,6 @@
 """Puts the config together, and checks that it renders."""
 
+import shlex
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -42,7 +43,7 @@ def draft(folder: Path, source: str, defines: Sequence[str]) -> Draft:
 
 
 def _write(folder: Path, survey: Survey) -> Draft:
-    unwanted = sort_out(survey.installed)
+    unwanted = sort_out(survey.installed, survey.trial.only_for_tests())
     if not unwanted.rest:
         raise Failure("the project installs no file", "have its build install its targets")
     project, requirements = identity(folder, survey), Requirements(survey)
@@ -67,6 +68,11 @@ def _write(folder: Path, survey: Survey) -> Draft:
     minimum, settings = trial.declared().system_version, {**trial.settings()}
     if minimum or settings:
         document.set((system,), {"version": minimum, "options": settings})
+    for pin in trial.pins():
+        document.append(("sources",), {k: v for k, v in pin._asdict().items() if k != "handover"})
+    for program in trial.test_programs():
+        command = f'cd "$BUILD_DIR" && $EXE_WRAPPER {shlex.quote(f"./{program}")}'
+        document.append(("tests", "command"), {"name": Path(program).name, "run": command})
     arches = [arch.name for arch in dict.fromkeys([*_USUAL_ARCHES, host_arch()])]
     document.set(("targets", "ubuntu"), {"release": "24.04", "arch": arches})
     document.set(("targets", "tizen"), {"arch": arches})
@@ -106,7 +112,10 @@ def _dependencies(entries: Sequence[Entry]) -> list[dict[str, str]]:
 
 def _sample_profile(survey: Survey) -> list[str]:
     options = survey.trial.options()
-    switch = next((n for n, value in options.items() if value is False and "debug" in n), "werror")
+    fallback = "werror" if survey.system.is_own_option("werror") else "CMAKE_VERBOSE_MAKEFILE"
+    switch = next(
+        (n for n, value in options.items() if value is False and "debug" in n.lower()), fallback
+    )
     return [
         "`release` is the default profile. Another one is checked against the project's options:",
         "[profiles.ci]",
@@ -116,7 +125,7 @@ def _sample_profile(survey: Survey) -> list[str]:
 
 
 def _about_tests(survey: Survey) -> list[str]:
-    if survey.trial.has_tests():
+    if survey.trial.has_tests() or survey.trial.test_programs():
         return []
     system, options = survey.system.name, survey.trial.options()
     doubt = f"{system} declares no test, so the packages will be untested"

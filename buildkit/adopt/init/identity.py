@@ -39,7 +39,7 @@ def identity(folder: Path, survey: Survey) -> Identity:
     urls = [declared.homepage, *_pc_fields(survey, "URL")]
     return Identity(
         Value(name),
-        _version(declared.version, build_file),
+        _version(declared.version or _tagged_version(folder), build_file),
         *_summary([declared.description, *_pc_fields(survey, "Description")], name),
         _license(declared.licenses, build_file),
         _maintainer(folder, name),
@@ -50,7 +50,27 @@ def identity(folder: Path, survey: Survey) -> Identity:
 def _version(written: str, build_file: str) -> Value:
     if version := as_package_version(written):
         return Value(version)
-    return Value(NO_VERSION, f"{build_file} gives no version")
+    return Value(NO_VERSION, f"{build_file} gives no version, and no git tag does")
+
+
+def _tagged_version(folder: Path) -> str:
+    """That of the nearest tag that looks like one."""
+    if not shutil.which("git"):
+        return ""
+    command = [
+        "git",
+        "describe",
+        "--tags",
+        "--abbrev=0",
+        "--match=*[0-9].[0-9]*",
+        "--match=v[0-9]*",
+    ]
+    for patterns in (command, [*command[:4], "--match=*[0-9]*"]):
+        if tag := process.capture(patterns, cwd=folder, check=False).stdout.strip():
+            return re.sub(
+                r"^[A-Za-z][\w-]*?[-_/](?=v?\d+\.)", "", tag
+            )  # the name before it may hold digits
+    return ""
 
 
 def _summary(descriptions: Sequence[str], name: str) -> tuple[Value, Value]:

@@ -14,10 +14,10 @@ _LIBRARY = re.compile(r"\{libdir\}/(lib[^/]+?)\.so(?:\.(\d[\w.]*))?")
 # The first pattern that matches a path gives its package.
 _HOMES = {
     "dev": r"\{includedir\}.*|.*/(pkgconfig|cmake|aclocal|gir-1\.0|vapi|man[23])/.*"
-    r"|\{libdir\}/.*\.(a|h|hpp)",
+    r"|\{libdir\}/.*\.(a|h|hpp)|.*\.cmake",
     "doc": r"\{(docdir|infodir)\}.*|\{datadir\}/(gtk-doc|devhelp)/.*",
     "python": r"\{pythondir\}/.*",
-    "plugins": r"\{libdir\}/.*\.so",
+    "plugins": r"\{(libdir|bindir|libexecdir|prefix)\}/.*\.so",
     "tools": r"\{datadir\}/(bash-completion|zsh|fish|applications|icons|pixmaps|metainfo|dbus-1"
     r"|polkit-1)/.*",
     "data": r"\{(datadir|localedir)\}.*",

@@ -1,7 +1,7 @@
 """What a build installs and no package should ship."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
@@ -26,13 +26,15 @@ class Unwanted(NamedTuple):
     rest: list[InstallPath]
 
 
-def sort_out(installed: Mapping[InstallPath, Path]) -> Unwanted:
+def sort_out(installed: Mapping[InstallPath, Path], of_tests: Collection[str]) -> Unwanted:
     unwanted = Unwanted(rules := dict[InstallPath, str](), [])
     for path, file in installed.items():
         place = path.on(COMMON_LAYOUT)
         matches = ((re.fullmatch(pattern, place, re.S), why) for pattern, why in _REASONS.items())
         if listed := [(COMMON_LAYOUT.typed(found[1]), why) for found, why in matches if found]:
             rules.setdefault(*listed[0])
+        elif path.name in of_tests:
+            rules[path] = "it is installed only for the tests"
         elif not (file.is_symlink() or file.is_file() or file.is_dir()):
             rules[path] = "a package cannot hold a device, pipe or socket"
         else:
