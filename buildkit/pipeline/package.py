@@ -6,7 +6,7 @@ from pathlib import Path
 from buildkit.cache import store
 from buildkit.cache.key import Parts, describe_changes, key_of
 from buildkit.formats.driver import BuildArea
-from buildkit.model.conditions import RELEASE
+from buildkit.model.conditions import RELEASE, holding
 from buildkit.model.results import Product
 from buildkit.pipeline import dist
 from buildkit.pipeline.checks import checked_manifest
@@ -26,6 +26,7 @@ from buildkit.system import process
 from buildkit.system.records import read_record, save_record
 from buildkit.workspace.packaging_folder import packaging_folder
 from buildkit.workspace.patches import patched
+from buildkit.workspace.pins import with_pins
 from buildkit.workspace.sources import Sources
 from buildkit.workspace.workspace import toolkit_digest
 
@@ -84,7 +85,8 @@ def _sources(plan: Plan, run: Run, area: BuildArea) -> Sources:
     """The rendered files add the profile to the version, and the changelog must have the rest."""
     version = plan.project.version.built(RELEASE, area.on_host)
     changelog = with_version(plan.workspace.changelog, version.full)
-    sources = patched(plan.workspace, run.sources.of(plan))
+    sources = with_pins(run.sources.of(plan), holding(plan.project.pins, plan.variant), run.hashes)
+    sources = patched(plan.workspace, sources)
     return sources.for_target(plan.workspace, plan.variant.target, changelog)
 
 

@@ -30,7 +30,7 @@ def debhelper_compat(target: Target) -> int:
 
 def tool_dependencies(project: Project, target: Target) -> list[str]:
     """What every build needs, besides build-essential and the config's own list."""
-    system = clauses((Requirement(project.build_system, project.build_system_version),))
+    system = [clause for tool in project.build_tools("deb") for clause in clauses((tool,))]
     return [f"debhelper-compat (= {debhelper_compat(target)})", *system, "pkg-config"]
 
 

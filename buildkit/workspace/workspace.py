@@ -70,7 +70,7 @@ def find_project() -> Path:
         return folder
     raise UsageError(
         f"there is no {CONFIG} here or in a folder above",
-        "run `buildkit init` in a meson project, or `buildkit import` if it has packaging",
+        "run `buildkit init` in a meson or CMake project, or `buildkit import` if it has packaging",
     )
 
 
@@ -130,4 +130,6 @@ def _first_date(folder: Path) -> datetime:
 def toolkit_digest() -> str:
     """Changes with buildkit's own code and templates, also in an editable install."""
     files = [*Path(__file__).parent.parent.glob("**/*.py"), *TEMPLATES.glob("*/*.j2")]
-    return digest(b"".join(file.read_bytes() for file in sorted([*files, *TEMPLATES.glob("*.py")])))
+    return digest(
+        b"".join(file.read_bytes() for file in sorted([*files, *TEMPLATES.rglob("*.py")]))
+    )
