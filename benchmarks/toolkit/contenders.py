@@ -2,6 +2,8 @@
 
 import re
 import shutil
+import subprocess
+import sys
 from abc import ABC, abstractmethod
 from pathlib import Path
 
@@ -67,6 +69,20 @@ class Buildkit(Contender):
         super().check_out()
 
 
+class BuildkitWithCMake(Buildkit):
+    """From the CMakeLists.txt that CPack has."""
+
+    def prepare(self) -> None:
+        (self.origin / "meson.build").unlink()
+        self.sample = self.sample._replace(
+            listings={"CMakeLists.txt": self.sample.listings["CMakeLists.txt"]}
+        )
+        super().prepare()
+
+    def debs(self) -> list[Path]:
+        return sorted(self.tree.glob("dist/*/*.deb"))
+
+
 class RenderedFiles(Contender):
     """The distro's tools on the rendered files, with the debug rpms that an rpm distro makes."""
 
@@ -106,3 +122,13 @@ class CPack(Contender):
             run(["cmake", "-GNinja", "-B", build, *options], self.tree, self.env)
         for command in (["ninja", f"-j{JOBS}"], ["ctest"], ["cpack"]):
             run(command, build, self.env)
+
+    def debs(self) -> list[Path]:
+        return sorted(self.tree.glob("build/*.deb"))
+
+
+def lintian_errors(debs: list[Path]) -> int:
+    done = subprocess.run(["lintian", *debs], capture_output=True, text=True)
+    if not debs or done.returncode not in (0, 2):  # 2 is for errors in the packages
+        sys.exit(f"lintian failed on {debs}:\n{done.stderr}")
+    return len(re.findall(r"^E: ", done.stdout, re.MULTILINE))

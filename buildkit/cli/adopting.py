@@ -32,7 +32,7 @@ def audit(
     spec: SpecPath = "",
     as_json: flags.Json = False,
 ) -> None:
-    """Find drift between hand-written debian/, spec and meson files."""
+    """Find drift between hand-written debian/, spec and build files."""
     from buildkit.adopt.audit import report, table
     from buildkit.adopt.legacy.survey import survey
 
@@ -150,7 +150,7 @@ def _print_table(surveyed: "Survey", rows: "list[Row]") -> None:
         lines.append(line)
         last = row.when
     ui.table(["When", "Option", *(side.source.path for side in surveyed.sides.values())], lines)
-    ui.result("(x): not passed, so meson's default.  -: this side has no such switch.\n")
+    ui.result("(x): not passed, so the project's default.  -: this side has no such switch.\n")
 
 
 def _print_list(title: str, lines: list[str]) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from buildkit.adopt.audit.findings import Finding, listing, when
-from buildkit.adopt.legacy.meson_project import Values
+from buildkit.adopt.legacy.build_files import Values
 from buildkit.adopt.legacy.model import SIDES, Evaluation
 from buildkit.adopt.legacy.scenarios import USUAL
 from buildkit.adopt.legacy.sources import Place
@@ -35,7 +35,7 @@ def compare_options(survey: Survey) -> Iterator[Finding]:
     differences: dict[str, dict[str, tuple[str, str]]] = {}
     compared = [(a, one, other) for a in ARCHES if (one := deb.at(a)) and (other := rpm.at(a))]
     for arch, *evaluations in compared:
-        both = _Effect(*(survey.meson.comparable(one.setup) for one in evaluations))
+        both = _Effect(*(survey.build.comparable(one.setup) for one in evaluations))
         for name in both.changed:
             if _is_computed(survey, name, *evaluations):
                 continue
@@ -79,7 +79,7 @@ def _effect(survey: Survey, side: Side, switch: str, arch: str) -> _Effect | Non
     if not usual or not flipped:
         return None
     off, on = (flipped, usual) if side.switches[switch].default else (usual, flipped)
-    return _Effect(survey.meson.comparable(off.setup), survey.meson.comparable(on.setup))
+    return _Effect(survey.build.comparable(off.setup), survey.build.comparable(on.setup))
 
 
 def _compare_effects(survey: Survey, switch: str, arch: str) -> Iterator[Finding]:

@@ -28,8 +28,8 @@ def check_license(survey: Survey) -> Iterator[Finding]:
     if side := survey.sides.get("rpm"):
         text = side.usual.fields.get("license", "")
         stated.append((text, text, side.source.find(r"(?i)^license\s*:")))
-    if text := " AND ".join(survey.meson.declared.get("license", ())):
-        stated.append((text, text, survey.meson.build_file.find(r"\blicense\s*:")))
+    if text := " AND ".join(survey.build.declared.get("license", ())):
+        stated.append((text, text, survey.build.build_file.find(r"\blicense\s*:")))
     stated = [one for one in stated if _licenses(one[0])]
     # One file may name the licences of bundled code too, where another names only the main one.
     if any(

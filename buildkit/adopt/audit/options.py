@@ -1,17 +1,17 @@
-"""Faults in how one side calls meson."""
+"""Faults in how one side calls the build system."""
 
 import re
 from collections.abc import Iterator
 
 from buildkit.adopt.audit.findings import Finding, when
-from buildkit.adopt.legacy.meson_project import MesonProject
+from buildkit.adopt.legacy.build_files import BuildFiles
 from buildkit.adopt.legacy.sources import Place
 from buildkit.adopt.legacy.survey import Side, Survey
 from buildkit.adopt.legacy.switches import DEFINITION
 from buildkit.errors import nearest
 
 _REFERENCE = re.compile(r"%\{?[!?]*(\w+)")
-_OPTION = re.compile(r"(?<![\w-])-D\s?([\w.:-]+)=")
+_OPTION = re.compile(r"(?<![\w-])-D\s?([\w.:-]+?)(?::[A-Z]+)?=")
 
 
 def check_calls(survey: Survey) -> Iterator[Finding]:
@@ -23,24 +23,26 @@ def check_calls(survey: Survey) -> Iterator[Finding]:
                 earlier = values.setdefault(name, value)
                 if (name, earlier, value) not in seen:
                     seen.add((name, earlier, value))
-                    yield from _check_option(survey.meson, side, name, earlier, value, where)
+                    yield from _check_option(survey.build, side, name, earlier, value, where)
 
 
 def _check_option(
-    meson: MesonProject, side: Side, name: str, earlier: str, value: str, where: str
+    build: BuildFiles, side: Side, name: str, earlier: str, value: str, where: str
 ) -> Iterator[Finding]:
     def found(code: str, message: str, *values: str) -> Finding:
         places = dict.fromkeys(side.place_of_option(name, one) for one in values)
         return Finding(code, f"{side.format}:{name}", message, tuple(places))
 
     is_unsettled = "%" in value or side.computed.option(name, value)
-    if not meson.knows(name):
-        hint = nearest(name, meson.options)
+    if not build.knows(name):
+        hint = nearest(name, build.options)
         hint = f"; {hint}" if hint.endswith("?") else ""
-        yield found("unknown-option", f"meson declares no option {name}{where}{hint}", value)
-    elif not (meson.takes(name, value) or meson.maps_old_values or is_unsettled):
-        yield found("invalid-value", f"meson refuses {name}={value}{where}", value)
-    if meson.typed(name, value) != meson.typed(name, earlier):
+        yield found(
+            "unknown-option", f"{build.system} declares no option {name}{where}{hint}", value
+        )
+    elif not (build.takes(name, value) or build.maps_old_values or is_unsettled):
+        yield found("invalid-value", f"{build.system} refuses {name}={value}{where}", value)
+    if build.typed(name, value) != build.typed(name, earlier):
         message = f"{name} is passed as {earlier} and then as {value}{where}"
         yield found("repeated-option", message, earlier, value)
 
@@ -64,15 +66,17 @@ def check_macros(survey: Survey) -> Iterator[Finding]:
     scripts = re.sub(r"(?m)^\s*#.*", "", "".join({one.script for one in evaluations}))
     lost = set(_OPTION.findall(scripts)) - passed
     for macro, body in bodies.items():
-        # The compiler's -DNAME=1 looks the same, so only what meson declares counts.
-        held = {name for name in _OPTION.findall(body) if survey.meson.knows(name)}
+        # The compiler's -DNAME=1 looks the same, so only what the project declares counts.
+        held = {name for name in _OPTION.findall(body) if survey.build.knows(name)}
         if dead := sorted(held & lost if macro in used else held):
-            message = f"%{{{macro}}} holds -D{', -D'.join(dead)}, and never reaches meson"
+            message = (
+                f"%{{{macro}}} holds -D{', -D'.join(dead)}, and never reaches {survey.build.system}"
+            )
             yield Finding("dead-macro", macro, message, (places[macro],))
     for scenario, evaluation in side.evaluations.items():
         for macro in _REFERENCE.findall(" ".join(evaluation.setup.words)):
             if macro in bodies:
                 message = f"%{{{macro}}} is not defined{when(side.describe(scenario))}, "
-                message += "so meson is given its name"
+                message += f"so {survey.build.system} is given its name"
                 use = side.source.find(rf"%\{{?{macro}\b", start=places[macro].line + 1)
                 yield Finding("undefined-macro", macro, message, (use, places[macro]))

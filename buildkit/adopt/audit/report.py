@@ -29,6 +29,12 @@ _COMPARISONS = (
     packages.compare_packages,
     dependencies.compare_dependencies,
 )
+_OF_OPTIONS = (
+    options.check_calls,
+    options.check_macros,
+    comparison.compare_switches,
+    comparison.compare_options,
+)
 _CODES = (*CONTRADICTIONS, *DIFFERENCES)
 
 
@@ -43,7 +49,7 @@ def findings_of(survey: Survey) -> list[Finding]:
     """Of several with one name the first counts, which is from the simplest scenario."""
     named: dict[str, Finding] = {}
     for check in (*_CHECKS, *_COMPARISONS) if len(survey.sides) == 2 else _CHECKS:
-        for finding in check(survey):
+        for finding in () if survey.unread and check in _OF_OPTIONS else check(survey):
             named.setdefault(finding.name, finding)
     return sorted(named.values(), key=lambda finding: _CODES.index(finding.code))
 
@@ -81,6 +87,8 @@ def _is_rendered(survey: Survey) -> bool:
 
 def refusals(survey: Survey) -> Iterator[str]:
     """The scenarios in which the packaging stops, once for each reason."""
+    for reason in survey.unread:
+        yield f"the build options and switches, for {reason.splitlines()[0]}"
     for side in survey.sides.values():
         reasons: dict[str, str] = {}
         for scenario, reason in side.refusals.items():

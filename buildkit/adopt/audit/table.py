@@ -23,6 +23,8 @@ class Row(NamedTuple):
 
 def option_rows(survey: Survey) -> list[Row]:
     """All that is passed by default, and for each other scenario what only it changes."""
+    if survey.unread:
+        return []
     cells = {
         format: {scenario: _cells(survey, side, scenario) for scenario in side.evaluations}
         for format, side in survey.sides.items()
@@ -46,7 +48,7 @@ def option_rows(survey: Survey) -> list[Row]:
 
 def _cells(survey: Survey, side: Side, scenario: Scenario) -> dict[str, Cell]:
     setup = side.evaluations[scenario].setup
-    values = survey.meson.comparable(setup)
+    values = survey.build.comparable(setup)
     names = {**dict.fromkeys(setup.options), **values}
     return {name: Cell(spelt(values[name]), name in setup.options) for name in names}
 

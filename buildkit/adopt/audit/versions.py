@@ -35,8 +35,10 @@ def project_versions(survey: Survey) -> list[Statement]:
         found.append(Statement(re.sub(r"[+~](dfsg|ds)[\d.]*$", "", upstream), history[0].place))
     if side := survey.sides.get("rpm"):
         found.append(Statement(side.usual.fields["version"], side.source.find(r"(?i)^version\s*:")))
-    if version := survey.meson.first("version"):
-        found.append(Statement(version, survey.meson.build_file.find(r"\bversion\s*:")))
+    if version := survey.build.first("version"):
+        found.append(
+            Statement(version, survey.build.build_file.find(survey.build.patterns["version"]))
+        )
     # A template's version is filled in later, as is one that a program prints.
     return [one for one in found if one.version and UNKNOWN not in one.version]
 
@@ -57,14 +59,16 @@ def check_version(survey: Survey) -> Iterator[Finding]:
 
 
 def meson_minimums(survey: Survey) -> list[Statement]:
-    """meson.build's own comes first, if it has one."""
+    """The build file's own comes first, if it has one."""
     found = []
-    if least := re.fullmatch(r"\s*>=?\s*(\d\S*)\s*", survey.meson.first("meson_version")):
-        found.append(Statement(least[1], survey.meson.build_file.find(r"\bmeson_version\s*:")))
+    if least := re.fullmatch(r"\s*>=?\s*(\d\S*)\s*", survey.build.first("minimum")):
+        found.append(
+            Statement(least[1], survey.build.build_file.find(survey.build.patterns["minimum"]))
+        )
     for side in survey.sides.values():
         for need in (need for one in side.plain.values() for need in one.build_needs):
             name, bound = need.alternatives[0]
-            if name.partition(":")[0] == "meson" and bound and bound.operator[0] == ">":
+            if name.partition(":")[0] == survey.build.system and bound and bound.operator[0] == ">":
                 version = re.sub(r"^\d+:|[~-].*", "", bound.version)
                 found.append(Statement(version, need.quote.place))
     return list(dict.fromkeys(found))
@@ -74,9 +78,9 @@ def check_meson_version(survey: Survey) -> Iterator[Finding]:
     stated = meson_minimums(survey)
     if any(one.numbers != stated[0].numbers for one in stated):
         # The packaging may need a newer meson than the project does, but no older one will do.
-        declared = stated[0].place.file == survey.meson.build_file.path
+        declared = stated[0].place.file == survey.build.build_file.path
         too_old = declared and any(one.numbers < stated[0].numbers for one in stated)
-        message = f"the minimum meson version is {', '.join(map(str, stated))}"
+        message = f"the minimum {survey.build.system} version is {', '.join(map(str, stated))}"
         code = "meson-version" if too_old else "newer-meson"
         yield Finding(code, "minimum", message, tuple(one.place for one in stated))
 

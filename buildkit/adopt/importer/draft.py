@@ -27,6 +27,9 @@ class Draft(NamedTuple):
 
 
 def draft(survey: Survey) -> Draft:
+    if survey.unread:
+        hint = "`buildkit audit` checks the rest; `buildkit init` starts a config afresh"
+        raise UsageError("the packaging's build call cannot be read", hint, survey.unread[0])
     context = Context(survey)
     document = context.document
     names = write_project(context)

@@ -1,4 +1,4 @@
-"""meson's options and folders."""
+"""The build's options and folders."""
 
 import re
 from typing import Any
@@ -7,28 +7,25 @@ from buildkit.adopt.document import Path
 from buildkit.adopt.importer.conditions import Point, Term, conditional, learn
 from buildkit.adopt.importer.context import Context
 from buildkit.adopt.legacy.macros import REFERENCE
-from buildkit.adopt.legacy.meson_call import PACKAGED
 from buildkit.adopt.legacy.model import SIDES
 from buildkit.adopt.legacy.sandbox import COPY
-from buildkit.buildsystems.meson import options as meson
 from buildkit.facts.distros import Format
 from buildkit.facts.folders import MOVABLE_FOLDERS
 from buildkit.model.paths import InstallPath
 from buildkit.model.project import OptionValue
 
-_COMMON: Path = ("meson", "options")
 _OUTCOMES = {
     "opposite-switch": "both are kept, and one must be wrong",
     "switch-differs": "both are kept",
     "option-differs": "both are kept",
-    "repeated-option": "the last is kept, as by meson",
+    "repeated-option": "the last is kept, as in the build",
 }
 
 Moved = dict[str, dict[Format, InstallPath]]  # each side's place; the first is the config's
 
 
 def write_options(context: Context) -> None:
-    project = context.survey.meson
+    project = context.survey.build
     values = {point: project.values(one.setup) for point, one in context.seen.items()}
     homes: dict[str, tuple[Path, Path]] = {}
     for name in dict.fromkeys(n for one in context.seen.values() for n in one.setup.options):
@@ -44,7 +41,7 @@ def write_options(context: Context) -> None:
                 value = context.with_macros(value.replace("lib32", "lib"))
             by_value.setdefault(value, []).append(point)
         _unite_macros(context, by_value)
-        if project.knows(name) and name not in meson.OPTIMISATION_OPTIONS | meson.FIXED_OPTIONS:
+        if project.knows(name) and name not in project.decided:
             homes[name] = _write_option(context, name, by_value)
     for finding in context.findings(*_OUTCOMES):
         switch, _, name = finding.subject.partition(":")
@@ -55,7 +52,7 @@ def write_options(context: Context) -> None:
                 home = context.table_of(switch), ("options", name)
             context.mark(*home, finding, _OUTCOMES[finding.code])
     for side in context.survey.sides.values():
-        for name, value in PACKAGED.items():
+        for name, value in project.packaged.items():
             if name not in side.usual.setup.options:
                 message = f"meson's default for {name}, which the rendered files set to {value}"
                 context.document.leave_out(message, side.place_of_option(name))
@@ -84,25 +81,30 @@ def _is_disputed(context: Context, name: str) -> bool:
 
 
 def _problem(context: Context, name: str, point: Point) -> str:
-    project, text = context.survey.meson, context.seen[point].setup.options.get(name)
+    project, text = context.survey.build, context.seen[point].setup.options.get(name)
     if text is None:
         return ""
-    if name in meson.OPTIMISATION_OPTIONS | meson.FIXED_OPTIONS:
-        is_usual = text == PACKAGED.get(name)
+    if name in project.decided:
+        is_usual = text == project.packaged.get(name)
         return "" if is_usual else f"-D{name}={text}, which the rendered files decide"
     if not project.knows(name):
-        return f"-D{name}, which meson does not declare"
+        return f"-D{name}, which {project.system} does not declare"
     if COPY in text or context.survey.sides[point.format].computed.option(name, text):
         return f"-D{name}, whose value each build computed anew"
     if any(macro not in context.survey.macros for macro in REFERENCE.findall(text)):
         return f"-D{name}={text}, whose macro is not defined"
-    return "" if project.takes(name, text) else f"-D{name}={text}, which meson does not take"
+    return (
+        ""
+        if project.takes(name, text)
+        else f"-D{name}={text}, which {project.system} does not take"
+    )
 
 
 def _write_option(
     context: Context, name: str, by_value: dict[OptionValue | None, list[Point]]
 ) -> tuple[Path, Path]:
     """One value for all, and an exception for each other. Returns where the last one went."""
+    common = (context.survey.build.system, "options")
     base = None if None in by_value else next(iter(by_value))
     exceptions = [
         (value, term)
@@ -116,18 +118,18 @@ def _write_option(
     settings: dict[tuple[Path, Path], list[Any]] = {}
     # Where some build does without it, the value is meson's default and goes without saying.
     always_given = all(_is_given(context, name, point) for point in by_value.get(base, ()))
-    if base is not None and (always_given or base != context.survey.meson.defaults().get(name)):
-        settings[_COMMON, (name,)] = [{"value": base}]
+    if base is not None and (always_given or base != context.survey.build.defaults().get(name)):
+        settings[common, (name,)] = [{"value": base}]
     for value, term in exceptions:
         table, term = context.home(term)
         if not table and len(term.targets) == 1:
             table, term = ("targets", *term.targets), term._replace(targets=())
-        home = (table, ("options", name)) if table else (_COMMON, (name,))
+        home = (table, ("options", name)) if table else (common, (name,))
         settings.setdefault(home, []).append(conditional({"value": value}, context.when(term), ""))
     for (table, key), items in settings.items():
         single = conditional(items[0], {}, "value")
         context.document.tables.setdefault(table, {})[key] = items if items[1:] else single
-    return [(_COMMON, ()), *settings][-1]
+    return [(common, ()), *settings][-1]
 
 
 def _is_given(context: Context, name: str, point: Point) -> bool:
@@ -141,7 +143,7 @@ def _followed(
     exceptions: list[tuple[OptionValue | None, Term]],
 ) -> str:
     """The feature, if the option is on just when that is."""
-    option = context.survey.meson.options.get(name)
+    option = context.survey.build.options.get(name)
     if len(exceptions) != 1 or not option or option.type not in ("boolean", "feature"):
         return ""
     value, term = exceptions[0]
@@ -154,7 +156,7 @@ def _followed(
 
 def write_folders(context: Context) -> Moved:
     """A config has one place for each folder. Returns where each side had moved them."""
-    project, sides = context.survey.meson, context.survey.sides
+    project, sides = context.survey.build, context.survey.sides
     moved: Moved = {}
     for name in sorted(MOVABLE_FOLDERS):
         paths = {format: side.folders[name] for format, side in sides.items()}

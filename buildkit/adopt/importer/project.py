@@ -56,11 +56,12 @@ def write_project(context: Context) -> dict[Format, str]:
         "revision": revision if revision != "1" else "",
         "epoch": int(first["epoch"] or 0) or None,
         "summary": binaries[0].summary if binaries else name,
-        "license": first["license"] or " AND ".join(survey.meson.declared.get("license", ())),
+        "license": first["license"] or " AND ".join(survey.build.declared.get("license", ())),
         "license-file": _license_file(context),
         "maintainer": next(contacts, ""),
         "homepage": first["homepage"] if re.fullmatch(r"\w+://\S+", first["homepage"]) else "",
-        "source": survey.meson.folder if survey.meson.folder != "." else "",
+        "source": survey.build.folder if survey.build.folder != "." else "",
+        "build-system": "cmake" if survey.build.system == "cmake" else "",
         "section": first["section"].rpartition("/")[2] if first["section"] != "libs" else "",
         "debug-packages": None if _debug_packages(context) else False,
         "unmanaged": _unmanaged(context, rpm_name),
@@ -86,10 +87,11 @@ def write_project(context: Context) -> dict[Format, str]:
     _mark_downgrade(context, Version(version or NO_VERSION, revision, int(first["epoch"] or 0)))
     if minimums := meson_minimums(survey):
         document.set(
-            ("meson",), {"version": f">= {max(minimums, key=lambda m: m.numbers).version}"}
+            (survey.build.system,),
+            {"version": f">= {max(minimums, key=lambda m: m.numbers).version}"},
         )
     for finding in context.findings("meson-version", "newer-meson"):
-        context.mark(("meson",), ("version",), finding, "the highest is used")
+        context.mark((survey.build.system,), ("version",), finding, "the highest is used")
     return {"deb": name, "rpm": rpm_name}
 
 

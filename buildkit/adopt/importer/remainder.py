@@ -11,9 +11,10 @@ from buildkit.adopt.legacy.switches import DEFINITION
 
 # Steps that the rendered files take too.
 _USUAL_STEP = re.compile(
-    r"[@-]?((DESTDIR|LC_ALL)=\S+\s+)*(%\{?)?(__)?(meson|ninja)(_build|_install|_test)?\}?"
-    r"(\s[^;&|]*)?"
-    r"|(mkdir -p|rm -rf|cd) \S*(?i:build|obj)\S*|%(auto)?setup\b.*|%ldconfig_scriptlets.*|true|:"
+    r"[@-]?((DESTDIR|LC_ALL)=\S+\s+)*(%\{?)?(__)?(meson|ninja|cmake|ctest|make)"
+    r"(_build|_install|_test)?\}?(\s[^;&|]*)?"
+    r"|popd|(mkdir -p|rm -rf|cd|pushd) \S*(?i:build|obj)\S*|%(auto)?setup\b.*"
+    r"|%ldconfig_scriptlets.*|true|:"
     r"|@?echo\b[^;&|>]*"
     r"|dh \$@((?!--with[ =]).)*|dh_auto_(configure|install)\b.*"
     r"|dh_(auto_\w+|clean( \$@)?|missing.*)"

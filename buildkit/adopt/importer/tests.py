@@ -146,7 +146,7 @@ def _name(command: _Command) -> str:
 
 def _build_folder(context: Context, point: Point) -> str:
     folders = context.seen[point].setup.folders
-    return next((one for one in folders if one != context.survey.meson.folder), ".")
+    return next((one for one in folders if one != context.survey.build.folder), ".")
 
 
 def _places(context: Context, point: Point, build: str, source: str) -> list[tuple[str, str]]:
@@ -154,7 +154,7 @@ def _places(context: Context, point: Point, build: str, source: str) -> list[tup
     folder = _build_folder(context, point)
     old = re.escape(folder).replace(r"\*", r"[\w-]+")
     start = rf"(?:{COPY}/|(?<![\w/.-])(?:\./)?)" if folder == DH_BUILD else f"{COPY}/"
-    above = posixpath.relpath(".", context.survey.meson.folder)
+    above = posixpath.relpath(".", context.survey.build.folder)
     top = source if above == "." else f"{source}/{above}"
     return [(rf"{start}{old}(?![\w.-])", build), (COPY, top)]
 
@@ -197,13 +197,13 @@ def _mark_meson_tests(context: Context, points: set[Point]) -> None:
     """buildkit runs meson's tests in every build of both formats."""
     if points >= set(context.points):
         return
-    sides = context.survey.sides
+    sides, system = context.survey.sides, context.survey.build.system
     running = [format for format in sides if any(point.format == format for point in points)]
     if not running:
-        message = "the old files ran their own commands and not meson's tests; now both are run"
+        message = f"the old files ran their own commands and not {system}'s tests; now both are run"
     elif len(running) < len(sides):
-        message = f"only {SIDES[running[0]]} runs meson's tests; now both do"
+        message = f"only {SIDES[running[0]]} runs {system}'s tests; now both do"
     else:
-        message = "meson's tests were run only under a condition; now they always are"
+        message = f"{system}'s tests were run only under a condition; now they always are"
     places = (sides[format].source.find(MESON_TEST.pattern) for format in running)
     context.document.mark(_TABLE, (), message, places)

@@ -72,7 +72,9 @@ def _write(folder: Path, survey: Survey) -> Draft:
         document.append(("sources",), {k: v for k, v in pin._asdict().items() if k != "handover"})
     for program in trial.test_programs():
         command = f'cd "$BUILD_DIR" && $EXE_WRAPPER {shlex.quote(f"./{program}")}'
-        document.append(("tests", "command"), {"name": Path(program).name, "run": command})
+        env = {"LD_LIBRARY_PATH": str("{builddir}" / Path(program).parent)}  # for what it dlopens
+        table = {"name": Path(program).name, "run": command, "env": env}
+        document.append(("tests", "command"), table)
     arches = [arch.name for arch in dict.fromkeys([*_USUAL_ARCHES, host_arch()])]
     document.set(("targets", "ubuntu"), {"release": "24.04", "arch": arches})
     document.set(("targets", "tizen"), {"arch": arches})

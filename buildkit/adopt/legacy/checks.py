@@ -8,10 +8,14 @@ from collections.abc import Iterator, Mapping, Sequence
 from buildkit.adopt.legacy.model import Check
 from buildkit.adopt.legacy.sandbox import COPY
 
-MESON_TEST = re.compile(r"(?<![\w/.-])(meson[ _]test|dh_auto_test|ninja\b[^;&|]*\stest)(?![\w/.-])")
+MESON_TEST = re.compile(
+    r"(?<![\w/.-])(meson[ _]test|dh_auto_test|ctest|(ninja|make)\b[^;&|]*\stest)(?![\w/.-])"
+)
 # They steer the compiler or the packaging tools, and mean nothing to a test.
 BUILD_VARIABLES = re.compile(r"(DEB|DH|DPKG|RPM)_\w+|C(C|XX|PP)|LD|\w*FLAGS|MAKE\w+|SHELL|SHLVL|_")
-_COMPILE = re.compile(r"(\w+=\S*\s+)*(ninja|meson compile|dh_auto_build|dh)(\s|$)")
+_COMPILE = re.compile(
+    r"(\w+=\S*\s+)*(ninja|meson compile|(/usr/bin/)?make|cmake --build|dh_auto_build|dh)(\s|$)"
+)
 _TEST_WORD = re.compile(r"test|check|\b(ssat|bats|tox|prove)\b", re.IGNORECASE)
 _OWN_PROGRAM = re.compile(
     rf"(^|[\n;&]|\b(do|then) )\s*(\w+=\S*\s+)*((ba)?sh |python3? |{COPY}/|[\w.-]+/)"

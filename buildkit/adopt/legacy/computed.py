@@ -70,7 +70,7 @@ class Computed:
             steers = re.match(r"\s*(else\s+)?%?(el)?if(n?eq)?\b(?!\s+\[)|\s*%(define|global)", text)
             if self._language is _MAKE:
                 steers = steers or self._language.definition.match(text.replace("\t", "@", 1))
-            calls = re.search(r"\b(meson|dh_auto_configure)\s", text)
+            calls = re.search(r"\b(meson|cmake|dh_auto_configure)\s", text)
             if (steers or calls) and self._language.command.search(text):
                 yield Place(self.source.path, number)
 

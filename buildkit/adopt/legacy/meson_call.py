@@ -1,10 +1,11 @@
-"""What meson makes of a command line."""
+"""The packaging's call of its build system, and what meson makes of a command line."""
 
 import posixpath
 import re
 from collections.abc import Iterator, Sequence
 
-from buildkit.adopt.legacy.model import Refused, Setup
+from buildkit.adopt.legacy.cmake_call import parse_cmake
+from buildkit.adopt.legacy.model import Setup
 from buildkit.adopt.legacy.sandbox import COPY, Call, Ran
 
 PACKAGED = {"buildtype": "plain", "prefix": "/usr", "wrap_mode": "nodownload"}
@@ -15,6 +16,8 @@ _ADDED = {
     "meson": {},
     "dh_auto_configure": PACKAGED,
     "rpm_meson": {**PACKAGED, "auto_features": "enabled"},
+    "cmake": {},
+    "rpm_cmake": {"BUILD_SHARED_LIBS": "ON"},
 }
 _FLAGS = {"debug", "errorlogs", "prefer_static", "stdsplit", "strip", "werror", "vsenv"}
 _COMMAND_FLAGS = {"wipe", "reconfigure", "clearcache", "fatal_meson_warnings", "version", "help"}
@@ -33,7 +36,8 @@ def read_setup(ran: Ran) -> Setup:
         calls = [Call(COPY, "dh_auto_configure", [])]
     if not calls:
         errors = re.findall(r"(?m)^(?!warning:).+", ran.errors)
-        raise Refused("\n".join(["it never calls meson", *errors[-5:]]))
+        reason = "\n".join(["it never calls meson or cmake", *errors[-5:]])
+        return Setup((), {}, (), (".",), unread=reason)
     first, words, folders = calls[0], calls[0].words, []
     if first.tool == "dh_auto_configure":
         end = words.index("--") if "--" in words else len(words)
@@ -42,14 +46,22 @@ def read_setup(ran: Ran) -> Setup:
         words = words[end + 1 :]
     elif first.tool == "rpm_meson":
         folders = [RPM_BUILD]
-    given, positional = _parse(words[1:] if words[:1] == ["setup"] else words)
+    said = " ".join([first.tool, *first.words, *(sequencer.words if sequencer else [])])
+    named = re.search(r"(?:^|^rpm_|--buildsystem[= ]|-S ?)(meson|cmake)\b", said)
+    system = named[1] if named else ""
+    if system == "cmake":
+        given, positional = parse_cmake(words)
+    else:
+        given, positional = _parse(words[1:] if words[:1] == ["setup"] else words)
+    if any(word.startswith("--preset") for word in words):
+        return Setup((), {}, (), (".",), system, unread="its options are in a preset")
     options = _ADDED[first.tool] | dict(given)
     for call in calls[1:]:
         if call.words[:1] == ["configure"]:
             options |= dict(_parse(call.words)[0])
     places = (posixpath.join(first.folder, folder) for folder in (*folders, *positional, "."))
     relative = tuple(posixpath.relpath(place, COPY) for place in places)
-    return Setup(tuple(given), options, tuple(words), relative)
+    return Setup(tuple(given), options, tuple(words), relative, system)
 
 
 def _values(words: Sequence[str], long: str, short: str) -> Iterator[str]:

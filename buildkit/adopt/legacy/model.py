@@ -55,12 +55,14 @@ class Scenario(NamedTuple):
 
 
 class Setup(NamedTuple):
-    """A call of meson."""
+    """A call of the build system."""
 
     given: tuple[tuple[str, str], ...]  # the packager's own options, in order
-    options: Mapping[str, str]  # all that meson ends up with
+    options: Mapping[str, str]  # all that it ends up with
     words: tuple[str, ...]
-    folders: tuple[str, ...]  # the folder of meson.build and the build folder are among them
+    folders: tuple[str, ...]  # the top build file's and the build folder are among them
+    system: str = ""  # empty where debhelper chooses
+    unread: str = ""  # why nothing is known of the call
 
 
 class Need(NamedTuple):

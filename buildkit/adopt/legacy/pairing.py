@@ -14,7 +14,7 @@ from buildkit.model.paths import InstallPath
 Names = dict[Format, str]
 OTHER: dict[Format, Format] = {"deb": "rpm", "rpm": "deb"}
 _TOOLS = re.compile(
-    r"debhelper(-compat)?|meson|ninja(-build)?|pkg-?conf(ig)?|build-essential"
+    r"debhelper(-compat)?|meson|cmake|ninja(-build)?|pkg-?conf(ig)?|build-essential"
     r"|(gcc|g\+\+)(-c\+\+|-[\d.]+)?"
 )
 _SYNONYMS = {"gst": "gstreamer", "openssl": "ssl", "python": "python3"}

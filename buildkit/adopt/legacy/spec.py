@@ -50,6 +50,10 @@ UNKNOWN = "0template"  # stands for a field of a template, which is filled in la
 _MACROS = {
     "meson": "rpm_meson",
     "__meson": "meson",
+    "cmake": "rpm_cmake",
+    "__cmake": "cmake",
+    "cmake_build": "ninja",
+    "ctest": "ctest",
     "meson_build": "ninja",
     "ninja_build": "ninja",
     "meson_test": "meson test",
@@ -145,6 +149,9 @@ class Spec:
             for script, for_tests in ((expanded.script, False), (expanded.check_script, True))
             for check in checks_of_script(script.replace(unpacked, COPY), for_tests)
         ]
+        # Some specs run their tests at the end of %install.
+        late = checks_of_script(expanded.install_script.replace(unpacked, COPY), False)
+        checks += [c for c in late if "test" in c.run.lower() and "RPM_BUILD_ROOT" not in c.run]
         return Evaluation(
             scenario,
             expanded.fields,

@@ -6,13 +6,14 @@ record() {
 }
 command_not_found_handle() { :; }
 
-for tool in dh dh_auto_configure dh_install rpm_meson; do
+for tool in dh dh_auto_configure dh_install rpm_meson rpm_cmake; do
     eval "$tool() { record $tool \"\$@\"; }"
 done
 for folder in "" /bin/ /usr/bin/ /usr/local/bin/; do
     # Nothing after the first build step can change the options, and tests may take long.
     eval "${folder}meson() { case \$1 in compile | test | install) exit 0 ;; esac; record meson \"\$@\"; }"
-    for tool in ninja ninja-build make cmake cc c++ gcc g++ clang clang++; do
+    eval "${folder}cmake() { case \$1 in --build | --install) exit 0 ;; -E | -P) return ;; esac; record cmake \"\$@\"; }"
+    for tool in ninja ninja-build make ctest cc c++ gcc g++ clang clang++; do
         eval "$folder$tool() { exit 0; }"
     done
 done

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import posixpath
 import re
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
@@ -10,11 +11,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from buildkit.adopt.legacy import scenarios
+from buildkit.adopt.legacy.build_files import BuildFiles
+from buildkit.adopt.legacy.cmake_project import read_cmake_project
 from buildkit.adopt.legacy.computed import Computed
 from buildkit.adopt.legacy.debian import Debian
 from buildkit.adopt.legacy.macros import foreign_macros, with_macros
-from buildkit.adopt.legacy.meson_project import MesonProject, read_project
-from buildkit.adopt.legacy.model import Evaluation, Refused, Scenario, Switch
+from buildkit.adopt.legacy.meson_project import read_meson_project
+from buildkit.adopt.legacy.model import Evaluation, Refused, Scenario, Setup, Switch
 from buildkit.adopt.legacy.paths import Folders
 from buildkit.adopt.legacy.sandbox import Sandbox, sandbox_of
 from buildkit.adopt.legacy.scenarios import USUAL
@@ -27,6 +30,11 @@ from buildkit.facts.folders import MOVABLE_FOLDERS
 from buildkit.roots.host import require_tools
 from buildkit.system import process
 from buildkit.system.inputs import Inputs
+
+_READERS: dict[str, tuple[str, Callable[[Inputs, str, Source], BuildFiles]]] = {
+    "meson": ("meson.build", read_meson_project),
+    "cmake": ("CMakeLists.txt", read_cmake_project),
+}
 
 
 class Side(NamedTuple):
@@ -70,19 +78,26 @@ class Side(NamedTuple):
         return ", ".join(parts)
 
     def place_of_option(self, name: str, value: str = "") -> Place:
-        option = rf"(-D\s*|--){re.escape(name).replace('_', '[_-]')}"
+        option = rf"(-D\s*|--){re.escape(name).replace('_', '[_-]')}(:\w+)?"
         exact = [rf"{option}[= ]['\"]?{re.escape(value)}(?![\w.-])"] if value else []
-        calls = r"(?<![\w.-])(meson(?!\s*[<>=])|dh_auto_configure|dh)(\s|$)"
+        calls = r"(?<![\w.-])((meson|cmake)(?!\s*[<>=])|dh_auto_configure|dh)(\s|$)"
         return self.source.find(*exact, rf"{option}(?![\w.-])", rf"^[^:]*{calls}")
 
 
 class Survey(NamedTuple):
     inputs: Inputs
-    meson: MesonProject
+    build: BuildFiles
     debian: Debian | None
     spec: Spec | None
     sides: Mapping[Format, Side]
     macros: Mapping[str, str]  # those of the spec's distro, with their values elsewhere
+
+    @property
+    def unread(self) -> list[str]:
+        """For each side whose call of the build system is not known, why."""
+        setups = {side.source.path: side.usual.setup for side in self.sides.values()}
+        unknown = "" if self.build.build_file.path else "it builds with neither meson nor CMake"
+        return [f"{path}: {why}" for path, one in setups.items() if (why := one.unread or unknown)]
 
 
 def survey(folder: Path, spec_path: str = "") -> Survey:
@@ -100,18 +115,30 @@ def survey(folder: Path, spec_path: str = "") -> Survey:
             scenario: pool.submit(_attempt, evaluate)
             for scenario, evaluate in _evaluators(debian, spec, sandbox)
         }
-        first = next(iter(jobs.values())).result()
-        meson = read_project(inputs, () if isinstance(first, str) else first.setup.folders)
+        usual = (jobs[one].result() for one in USUAL.values() if one in jobs)
+        build = _build_files(inputs, [one.setup for one in usual if not isinstance(one, str)])
         results = {scenario: job.result() for scenario, job in jobs.items()}
     packagings: dict[Format, Debian | Spec | None] = {"deb": debian, "rpm": spec}
-    sides = {f: _side(f, one, results, meson) for f, one in packagings.items() if one}
+    sides = {f: _side(f, one, results, build) for f, one in packagings.items() if one}
     macros: dict[str, str] = {}
     if rpm := sides.get("rpm"):
         deb = sides["deb"].usual if debian else None
-        macros = foreign_macros(rpm.source, list(rpm.evaluations.values()), deb, meson.defaults())
+        macros = foreign_macros(rpm.source, list(rpm.evaluations.values()), deb, build.defaults())
         placed = {scenario: with_macros(one, macros) for scenario, one in rpm.evaluations.items()}
         sides["rpm"] = rpm._replace(evaluations=placed)
-    return Survey(inputs, meson, debian, spec, sides, macros)
+    return Survey(inputs, build, debian, spec, sides, macros)
+
+
+def _build_files(inputs: Inputs, setups: list[Setup]) -> BuildFiles:
+    named = next((setup.system for setup in setups if setup.system), "")
+    for folder in (*(folder for setup in setups for folder in setup.folders), "."):
+        for system, (name, reader) in _READERS.items():
+            path = posixpath.normpath(f"{folder}/{name}")
+            if named in ("", system) and not path.startswith("..") and (file := read(inputs, path)):
+                return reader(inputs, folder, file)
+    if named and not any(setup.unread for setup in setups):
+        raise UsageError(f"there is no {_READERS[named][0]} here", "run this in the project")
+    return BuildFiles(".", Source("", ""))
 
 
 @contextlib.contextmanager
@@ -154,14 +181,20 @@ def _side(
     format: Format,
     packaging: Debian | Spec,
     results: Mapping[Scenario, Evaluation | str],
-    meson: MesonProject,
+    build: BuildFiles,
 ) -> Side:
     own = {scenario: result for scenario, result in results.items() if scenario.format == format}
     if isinstance(reason := own[USUAL[format]], str):
         raise UsageError(f"{packaging.source.path} cannot be evaluated", detail=reason)
-    evaluations = {one: result for one, result in own.items() if not isinstance(result, str)}
+    if not reason.setup.unread:  # then a scenario without a call has stopped before it
+        own = {one: r if isinstance(r, str) else r.setup.unread or r for one, r in own.items()}
+    evaluations = {
+        one: result._replace(setup=build.understood(result.setup))
+        for one, result in own.items()
+        if not isinstance(result, str)
+    }
     refusals = {one: result for one, result in own.items() if isinstance(result, str)}
     source, setup = packaging.source, evaluations[USUAL[format]].setup
-    folders = {name: meson.folder_of(name, setup) for name in sorted(MOVABLE_FOLDERS)}
+    folders = {name: build.folder_of(name, setup) for name in sorted(MOVABLE_FOLDERS)}
     computed = Computed(source)
     return Side(format, source, packaging.switches, evaluations, refusals, computed, folders)

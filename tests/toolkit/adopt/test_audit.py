@@ -216,12 +216,11 @@ def test_code_that_never_ends_is_stopped(handmade, monkeypatch):
     [
         ((SPEC, "%endif\n", ""), "packaging/gadget.spec cannot be evaluated"),
         ((RULES, CONFIGURE, "        dh_auto_configure"), "debian/rules:20: missing separator"),
-        ((RULES, CONFIGURE, "\tsh -c 'meson setup build'"), "it never calls meson"),
         ((CONTROL, "Section: libs", "Section libs"), "dpkg cannot read debian/control"),
         (("meson.build", "project(", "project(("), "meson.build:"),
         (("packaging/other.spec", "", "Name: other\n"), "choose one with --spec"),
     ],
-    ids=["spec", "rules", "wrapper", "control", "meson", "two specs"],
+    ids=["spec", "rules", "control", "meson", "two specs"],
 )
 def test_files_that_cannot_be_evaluated_are_named(handmade, edit, cause):
     plant(handmade, [edit])
