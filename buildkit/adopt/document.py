@@ -101,7 +101,12 @@ def _assignment(key: str, value: Any, indent: str = "") -> str:
         escaped = (toml(part)[1:-1].replace('\\"', '"') for part in value.split("\n"))
         body = re.sub(r'"(?="|\Z)', r'\\"', "\n".join(escaped))
         return f'{key} = """\n{body}"""'
-    if len(line) > WIDTH and isinstance(value, dict) and key in ("env", "links") and not indent:
+    if (
+        len(line) > WIDTH
+        and isinstance(value, dict)
+        and key in ("env", "links", "modes", "owners")
+        and not indent
+    ):
         return "\n".join(_assignment(f"{key}.{_dotted((name,))}", v) for name, v in value.items())
     if len(line) <= WIDTH or not isinstance(value, list):
         return line

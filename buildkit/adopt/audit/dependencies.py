@@ -32,7 +32,7 @@ def _compare_packages(
     required = {name for need in theirs for name in need.names}
     foreign = []
     for need in side.usual.binaries[name].needs:
-        if need.relation != "depends" or need.names[0] == name:
+        if not need.is_required or need.names[0] == name:
             continue
         if need.names[0] in partners:
             if (partner := partners[need.names[0]]) and not required & {partner, *need.names}:

@@ -60,7 +60,7 @@ def check_siblings(survey: Survey) -> Iterator[Finding]:
             there = {*evaluation.binaries, *_provided(evaluation)}
             for need in evaluation.needs:
                 names = [name.partition("(")[0].partition(":")[0] for name, _ in need.alternatives]
-                if need.relation != "depends" or there & {*names} or (name := names[0]) in seen:
+                if not need.is_required or there & {*names} or (name := names[0]) in seen:
                     continue
                 if name in ever:
                     problem = "is not built" if need.pinned else ""
@@ -119,7 +119,7 @@ def check_rpm_marks(survey: Survey) -> Iterator[Finding]:
 def _with_siblings(binary: Binary, evaluation: Evaluation) -> list[Binary]:
     names = [binary.name]
     for name in names:
-        needs = (need for need in evaluation.binaries[name].needs if need.relation == "depends")
+        needs = (need for need in evaluation.binaries[name].needs if need.is_required)
         required = (need.alternatives[0][0].partition("(")[0] for need in needs)
         names += [one for one in required if one in evaluation.binaries and one not in names]
     return [evaluation.binaries[name] for name in names]

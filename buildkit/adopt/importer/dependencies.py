@@ -39,7 +39,7 @@ def write_relations(
 ) -> None:
     for relation in dict.fromkeys(need.relation for found in needs.values() for need in found):
         chosen = {point: list(_of(relation, found)) for point, found in needs.items()}
-        pinned = siblings if relation in ("depends", "recommends") else {}
+        pinned = siblings if relation in ("pre-depends", "depends", "recommends") else {}
         for names, terms in _paired(context, chosen, pinned, table[1]):
             item = conditional(names, context.when(*terms), "name")
             context.document.add(table, (relation,), item)

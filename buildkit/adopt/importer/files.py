@@ -107,10 +107,24 @@ class Files:
                     self.unshipped.setdefault(path, set()).add(point)
                 elif entry.kind != "folder" or _is_empty(entry, binary):
                     self.files[key].setdefault(path, set()).add(point)
+                self._keep_attributes(key, path, entry)
                 if entry.kind == "config" and path.folder != "sysconfdir" and not path.is_glob:
                     self.extras[key]["conffiles"] = sorted(
                         {*self.extras[key].get("conffiles", ()), self._text(path)}
                     )
+
+    def _keep_attributes(self, key: str, path: InstallPath, entry: Entry) -> None:
+        for name, value in (("modes", entry.mode), ("owners", entry.owner)):
+            if not value or path.is_system_folder:
+                continue
+            if not re.fullmatch(r"[0-7]{4}|[a-z_][\w-]*:[a-z_][\w-]*", value):
+                self.context.document.leave_out(f"{value} in %attr", entry.quote.place)
+                continue
+            self.extras[key].setdefault(name, {})[self._text(path)] = value
+            in_deb = any(point.format == "deb" for point in self.packages[key])
+            if in_deb and value not in ("0644", "0755"):
+                message = f"only the spec gives {path.name} {value}; now the deb does too"
+                self.context.document.mark(("packages", key), (name,), message, [entry.quote.place])
 
     def _by_hand(self, key: str) -> set[InstallPath]:
         """The files that the packaging itself adds, and meson does not install."""

@@ -27,9 +27,9 @@ _SPEC_TAGS = {
 _CONTROL_FIELDS = {
     *["source", "section", "maintainer", "homepage", "standards-version", "rules-requires-root"],
     *("package", "architecture", "description", "build-profiles", *debian.RELATIONS),
-} - {"pre-depends"}
+}
 _CONDITION = re.compile(r"%?(if\w*|el(se|if\w*)|endif)\b(?!\s+\[)|%\{?bcond|\}$")
-_FILE_MARKS = re.compile(r"%(attr|caps|ghost|lang|verify|doc|docdir)\b|%defattr\((?!-,\s*root)")
+_FILE_MARKS = re.compile(r"%(caps|ghost|lang|verify|doc|docdir)\b|%defattr\((?!-,\s*root)")
 # Beside the rendered files, these would stop a build or be applied twice.
 SUPERSEDED = re.compile(
     rf"compat|(.*\.)?(install(\.\w+)?|links|conffiles|not-installed|{'|'.join(debian.SCRIPTS)})"
@@ -96,7 +96,7 @@ def _of_spec(source: Source, tested: Collection[str]) -> Iterator[tuple[str, int
             if (
                 tag
                 and not tag[3].endswith(".manifest")
-                and (tag[2] or tag[1].lower() not in _SPEC_TAGS)
+                and (tag[2] not in (None, "(pre)") or tag[1].lower() not in _SPEC_TAGS)
             ):
                 yield f"the tag {tag[1].rstrip('0123456789')}{tag[2] or ''}", number
         elif section == "files":

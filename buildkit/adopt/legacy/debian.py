@@ -47,7 +47,7 @@ RELATIONS = {
     "build-depends-arch": "build-deps",
     "build-depends-indep": "build-deps",
     "depends": "depends",
-    "pre-depends": "depends",
+    "pre-depends": "pre-depends",
     "recommends": "recommends",
     "provides": "provides",
     "conflicts": "conflicts",

@@ -79,7 +79,7 @@ class Need(NamedTuple):
 
     @property
     def is_required(self) -> bool:
-        return self.relation == "depends"
+        return self.relation in ("depends", "pre-depends")
 
 
 class Entry(NamedTuple):

@@ -214,7 +214,7 @@ class _Expanded:
             need
             for name, value, line in found
             if name in RELATIONS
-            for need in self._needs(RELATIONS[name], value, Quote(self.source, line, start))
+            for need in self._needs(_relation(name, line), value, Quote(self.source, line, start))
         ]
         self.build_needs += [need for need in needs if need.relation == "build-deps"]
         own = [need for need in needs if need.relation != "build-deps"]
@@ -237,14 +237,12 @@ class _Expanded:
     def _files(self, binary: Binary, header: str, lines: list[str], section: Quote) -> None:
         if listed := re.search(r"-f\s+(\S+)", header):
             binary.marks["list"] = listed[1]
-        defaults = ["-", "-", "-"]
         for line in filter(None, map(str.strip, lines)):
             rest, directives = line, {}
             while directive := _DIRECTIVE.match(rest):
                 arguments = (directive[2] or "").strip("()").split(",")
                 directives[directive[1]] = [argument.strip() for argument in arguments]
                 rest = rest[directive.end() :]
-            defaults = directives.get("defattr", defaults)
             for mark in directives.keys() & {"license", "doc", "manifest"}:
                 binary.marks[mark] = f"{binary.marks.get(mark, '')} {rest}".strip()
             words = rest.split()
@@ -254,7 +252,7 @@ class _Expanded:
                 continue
             kinds = [kind for word, kind in _KINDS.items() if word in directives]
             kind: EntryKind = kinds[0] if kinds else "file"
-            mode, owner = _attributes(directives.get("attr", defaults), defaults)
+            mode, owner = _attributes(directives.get("attr", []))
             quote = Quote(self.source, line, section)
             for text in (text for word in words for text in expand_braces(word)):
                 if below := re.fullmatch(r"/?%\{(\w+)\}(/.*)?", text):
@@ -266,12 +264,15 @@ class _Expanded:
                     )
 
 
-def _attributes(own: list[str], defaults: list[str]) -> tuple[str, str]:
-    """The mode and the owner, from the arguments of %attr and of %defattr."""
-    mode, user, group = (
-        next((given[n] for given in (own, defaults) if given[n:] and given[n] != "-"), "")
-        for n in range(3)
+def _relation(tag: str, line: str) -> str:
+    return (
+        "pre-depends" if re.match(r"(?i)\s*requires\(.*?\bpre\b.*?\)\s*:", line) else RELATIONS[tag]
     )
+
+
+def _attributes(arguments: list[str]) -> tuple[str, str]:
+    """The mode and the owner that %attr sets."""
+    mode, user, group = (word.strip("-") for word in [*arguments, "", "", ""][:3])
     owner = f"{user or 'root'}:{group or 'root'}"
     return mode.zfill(4) if mode else "", "" if owner == "root:root" else owner
 

@@ -97,6 +97,12 @@ def test_a_macro_of_the_distro_stays_one(migrated):
     assert "/var/lib/gadget" not in on_tizen
 
 
+def test_a_files_mode_and_owner_are_kept(migrated):
+    query = "[%{FILENAMES} %{FILEMODES:perms} %{FILEUSERNAME}:%{FILEGROUPNAME}\n]"
+    listed = run("rpm", "-qp", "--qf", query, migrated.packages(RPM)["gadget-tools"]).stdout
+    assert "/var/lib/gadget/gadget.conf -rw-r----- root:adm" in listed
+
+
 def test_scripts_that_tested_still_gate_the_packages(migrated):
     listed = [one for one in migrated.report["not_carried_over"] if "commands in" in one["message"]]
     assert [len(one["places"]) for one in listed] == [1]  # the one whose result make ignored
