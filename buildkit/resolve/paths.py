@@ -37,7 +37,7 @@ class Paths:
             if name in MOVABLE_FOLDERS:
                 self.moved[name] = self.folders[name]
 
-    def glob(self, text: str, key: str) -> InstallPath:
+    def glob(self, text: str, key: str, is_literal: bool = False) -> InstallPath:
         if not (found := _PATH.fullmatch(text)):
             hint = "start it with a typed folder, as in {libdir}/libx.so, or with /"
             raise ConfigError(key, f"has {text!r}, which is not an installed path", hint)
@@ -56,16 +56,20 @@ class Paths:
             start = self.folders[known(found[1], names, key, "a typed folder")]
         # `{datadir}/man/x` and `/usr/share/man/x` are both `{mandir}/x`.
         path = COMMON_LAYOUT.typed(start.join("/".join(parts)).on(COMMON_LAYOUT))
-        if found[1] in self._below_macros:
+        if found[1] in self._below_macros and path.folder == "pythondir" and is_literal:
+            # The packaging puts it there itself, so it is not gathered with the build's modules.
+            path = InstallPath("prefix", path.on(COMMON_LAYOUT).removeprefix("/usr/"))
+        if found[1] in self._below_macros and path.folder != "pythondir":
             macro, rest = self._below_macros[found[1]]
             self.macro_paths[str(path)] = macro, "/".join(filter(None, [rest, *parts]))
         return path
 
     def literal(self, text: str, key: str) -> InstallPath:
-        if (path := self.glob(text, key)).widened.is_glob:
+        if (path := self.glob(text, key, is_literal=True)).widened.is_glob:
             raise ConfigError(key, f"has {text!r}, but takes no wildcard, space or quote")
         if path.folder == "pythondir" and not key.startswith(("folders.", "macros.")):
-            raise ConfigError(key, f"has {text!r}, whose place varies with the interpreter")
+            hint = "start it with {python3_sitelib}, and give that a value in [macros]"
+            raise ConfigError(key, f"has {text!r}, whose place varies with the interpreter", hint)
         return path
 
     def rules(self, written: list[schema.Files], key: str) -> tuple[If[InstallPath], ...]:

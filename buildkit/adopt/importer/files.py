@@ -10,7 +10,7 @@ from buildkit.adopt.importer.conditions import Point, Term, learn, one_or_all
 from buildkit.adopt.importer.context import Context
 from buildkit.adopt.importer.options import Moved
 from buildkit.adopt.legacy.model import Binary, Entry
-from buildkit.adopt.legacy.paths import below, install_path, relocated
+from buildkit.adopt.legacy.paths import PYTHON_FOLDER, below, install_path, relocated
 from buildkit.adopt.legacy.sources import read
 from buildkit.facts.distros import Format
 from buildkit.facts.folders import SYSTEM_FOLDERS
@@ -33,7 +33,7 @@ class Files:
             for builds in packages.values()
             for binary in builds.values()
             for entry in binary.entries
-            if entry.macro
+            if entry.macro and entry.path.folder != "pythondir"
         }
         for key in packages:
             self._collect(key)
@@ -59,6 +59,9 @@ class Files:
         self.context.document.set(
             table, {"exclude": self._items(excluded, among), **self.extras[key]}
         )
+        if any(path.folder == "pythondir" for path in files):
+            message = "the folder and dependencies of Python modules, which follow the interpreter"
+            self.context.document.leave_out(message, self.packages[key][among[0]].quote.place)
         for path in self.too_wide[key]:
             quotes = (
                 e.quote for b in self.packages[key].values() for e in b.entries if e.path == path
@@ -138,9 +141,8 @@ class Files:
                 continue
             paths.add(path)
             if entry.kind == "link":
-                self.extras[key].setdefault("links", {})[self._text(path)] = self._text(
-                    install_path(entry.origin)
-                )
+                link, to = map(self._link_text, (path, install_path(entry.origin)))
+                self.extras[key].setdefault("links", {})[link] = to
             elif path.folder == "unitdir" and self.context.survey.inputs.exists(entry.origin):
                 self.extras[key].setdefault("units", []).append(entry.origin)
             else:
@@ -192,6 +194,12 @@ class Files:
             if path.folder == name and chosen != InstallPath(name):
                 text = path.on(NEUTRAL._replace(lib="lib/*"))
         return re.sub(r"\[[^\]/]+\]", "?", text)  # a config has no character classes
+
+    def _link_text(self, path: InstallPath) -> str:
+        if path.folder != "pythondir":
+            return self._text(path)
+        self.context.document.set(("macros",), {"python3_sitelib": PYTHON_FOLDER})
+        return f"{{python3_sitelib}}/{path.rest}"
 
     # Making it short
 

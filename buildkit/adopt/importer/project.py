@@ -17,6 +17,7 @@ from buildkit.model.versions import Version, as_package_version
 from buildkit.roots.host import sorts_below
 
 _TABLE = ("project",)
+_SHORTEST_LICENSE = 400
 _PLACEHOLDERS = {
     "version": NO_VERSION,
     "license": NO_LICENSE,
@@ -175,7 +176,13 @@ def _debug_packages(context: Context) -> bool:
 def _unmanaged(context: Context, name: str) -> list[str]:
     """Files that say more than a config can."""
     inputs, spec = context.survey.inputs, context.survey.spec
-    kept = ["debian/copyright"] if context.survey.debian and inputs.text("debian/copyright") else []
+    kept, copyright = [], inputs.text("debian/copyright") if context.survey.debian else ""
+    # A file that neither holds a licence's text nor points to one would fail lintian.
+    if copyright and (len(copyright) > _SHORTEST_LICENSE or "common-licenses" in copyright):
+        kept.append("debian/copyright")
+    elif copyright:
+        message = "a copyright file without the licence; it is now rendered from the sources"
+        context.document.leave_out(message, Place("debian/copyright"))
     for path in (
         inputs.glob(posixpath.join(posixpath.dirname(spec.source.path), "*.manifest"))
         if spec

@@ -14,7 +14,7 @@ _MULTIARCH = "|".join(arch.multiarch for arch in ARCHES.values())
 LIBDIR = re.compile(rf"\blib(?:32|64|/(?:{_MULTIARCH}))(?![\w.-])")
 _LIBDIR_GLOB = re.compile(r"^/usr/lib/(\*(?=/)|\*-[\w*-]+|\$\{DEB_HOST_MULTIARCH\})")
 PYTHON_FOLDER = "/usr/lib/python3/dist-packages"
-_PYTHON = re.compile(rf"^/usr/(lib|{NEUTRAL.lib})/python[3*][\d.*]*/(site|dist|\*)-packages")
+_PYTHON_GLOB = re.compile(rf"^/usr/(lib|{NEUTRAL.lib})/python[3*][\d.*]*/(site|dist|\*)-packages")
 
 Folders = Mapping[str, InstallPath]  # where one side has each of meson's folders
 
@@ -23,7 +23,7 @@ def install_path(text: str) -> InstallPath:
     path = posixpath.normpath(f"/{text.lstrip('/')}")
     path = _LIBDIR_GLOB.sub(f"/usr/{NEUTRAL.lib}", path)
     path = re.sub(f"^/usr/{LIBDIR.pattern}", f"/usr/{NEUTRAL.lib}", path)
-    path = _PYTHON.sub(PYTHON_FOLDER, path)
+    path = _PYTHON_GLOB.sub(PYTHON_FOLDER, path)
     typed = NEUTRAL.typed(re.sub("^/lib/systemd/system", r"/usr\g<0>", path.rstrip("/")))
     if typed.folder in ("mandir", "infodir"):  # the packagers compress these
         return typed._replace(rest=re.sub(r"(\.\d\w*|\.info)(\.gz|\.?\*)$", r"\1", typed.rest))

@@ -13,6 +13,7 @@ from buildkit.adopt.legacy.survey import survey
 
 pytestmark = pytest.mark.slow
 
+PYTHON = "usr/lib/python3/dist-packages"
 # As such scripts are: it knows the build folder by name, and passes if it finds nothing to run.
 SCRIPT = """#!/bin/bash
 pushd build || exit 0
@@ -69,6 +70,16 @@ def migrated(tmp_path_factory):
     project.edit(SPEC, "%{checks} ", "%{checks} -Ddb=%{TZ_SYS_GLOBALUSER_DB} ")
     database = "%attr(0640,root,adm) %{TZ_SYS_GLOBALUSER_DB}/gadget.conf\n"
     project.edit(SPEC, "%{_bindir}/gadget\n", f"%{{_bindir}}/gadget\n{database}")
+    project.append("meson.build", "install_data('g.py', install_dir: get_option('python'))")
+    project.append("meson_options.txt", "option('python', type: 'string')")
+    project.write("g.py", "")
+    project.edit(RULES, "-- $(OPTIONS)", f"-- $(OPTIONS) -Dpython=/{PYTHON}")
+    project.append("debian/gadget-tools.install", f"{PYTHON}/g.py")
+    project.write("debian/gadget-tools.links", f"etc/gadget.conf {PYTHON}/g.conf\n")
+    project.edit(SPEC, "-Ddb=", "-Dpython=%{python3_sitelib} -Ddb=")
+    project.edit(SPEC, "%attr", "%{python3_sitelib}/g.py\n%{python3_sitelib}/g.conf\n%attr")
+    link = "ln -s /etc/gadget.conf %{buildroot}%{python3_sitelib}/g.conf"
+    project.edit(SPEC, "build install\n", f"build install\n{link}\n")
     project.report = migrate(project)
     project.buildkit("package")
     return project
@@ -97,6 +108,15 @@ def test_a_macro_of_the_distro_stays_one(migrated):
     assert "/var/lib/gadget" not in on_tizen
 
 
+def test_pythons_folder_is_the_distros_in_an_option_a_file_and_a_link(migrated):
+    deb, rpm = (files_in(migrated.packages(variant)["gadget-tools"]) for variant in (DEB, RPM))
+    assert {f"/{PYTHON}/g.py", f"/{PYTHON}/g.conf"} <= deb
+    assert any(path.endswith("/site-packages/g.py") for path in rpm)
+    on_tizen = expanded_spec(migrated, "python3_sitelib /usr/lib/python3.7/site-packages")
+    assert "-Dpython=/usr/lib/python3.7/site-packages" in on_tizen
+    assert "\n/usr/lib/python3.7/site-packages/g.conf\n" in on_tizen
+
+
 def test_a_files_mode_and_owner_are_kept(migrated):
     query = "[%{FILENAMES} %{FILEMODES:perms} %{FILEUSERNAME}:%{FILEGROUPNAME}\n]"
     listed = run("rpm", "-qp", "--qf", query, migrated.packages(RPM)["gadget-tools"]).stdout
@@ -104,7 +124,7 @@ def test_a_files_mode_and_owner_are_kept(migrated):
 
 
 def test_scripts_that_tested_still_gate_the_packages(migrated):
-    listed = [one for one in migrated.report["not_carried_over"] if "commands in" in one["message"]]
+    listed = [one for one in migrated.report["not_carried_over"] if "_test" in one["message"]]
     assert [len(one["places"]) for one in listed] == [1]  # the one whose result make ignored
     migrated.write("broken-in-ci", "")
     migrated.buildkit("test", "-t", "tizen")
