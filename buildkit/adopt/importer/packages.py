@@ -1,6 +1,7 @@
 """The [packages] tables."""
 
 import re
+import textwrap
 from collections.abc import Mapping
 
 from buildkit.adopt.importer.conditions import learn
@@ -14,6 +15,8 @@ from buildkit.adopt.legacy.pairing import Names, pair_packages
 from buildkit.facts.distros import Format
 from buildkit.model.project import Role
 from buildkit.resolve.roles import ROLES, default_names
+
+_WIDTH = 78  # of a description, for both linters
 
 
 class Packages:
@@ -86,7 +89,8 @@ class Packages:
         unusual = {format: name for format, name in names.items() if name != defaults[format]}
         independent = all(binary.arch_independent for binary in binaries)
         section = binaries[0].section if "deb" in names else ""
-        summary = binaries[0].summary
+        summary = next((b.summary for b in binaries if _is_fit(b)), binaries[0].summary)
+        description = next((b.description for b in binaries if b.description), summary)
         self.context.document.set(
             ("packages", key),
             {
@@ -95,7 +99,7 @@ class Packages:
                 "formats": list(names) if len(names) < len(self.context.survey.sides) else None,
                 "soversion": soversion and int(soversion),
                 "summary": summary,
-                "description": next((b.description for b in binaries if b.description), summary),
+                "description": _wrapped(description),
                 "section": section.rpartition("/")[2] if section != ROLES[role].section else "",
                 "arch-independent": None
                 if independent == ROLES[role].arch_independent
@@ -147,8 +151,9 @@ class Packages:
         for key in self.names:
             binaries = self._usual(key)
             if len({(b.summary, *b.description.split()) for b in binaries.values()}) > 1:
-                message = "the spec's descriptions, where the debs' differ"
+                message = "one of two descriptions, where the formats differ"
                 document.leave_out(message, binaries["rpm"].quote.place)
+        self._list_ldconfig()
         loose = [
             need.quote.place
             for key in self.names
@@ -159,3 +164,27 @@ class Packages:
         ]
         if loose:
             document.leave_out("loose dependencies on siblings, which are now pinned", *loose)
+
+    def _list_ldconfig(self) -> None:
+        for key in self.names:
+            if binary := self._usual(key).get("rpm"):
+                called = any("ldconfig" in script.text for script in binary.scripts.values())
+                if called != (self.files.holds_library(key) and self.roles[key] != "dev"):
+                    message = "which rpms call ldconfig; now just those with a library do"
+                    self.context.document.leave_out(message, binary.quote.place)
+
+
+def _is_fit(binary: Binary) -> bool:
+    """Whether the linters take its summary."""
+    starts_with_name = binary.summary.lower().startswith(f"{binary.name} ")
+    return 0 < len(binary.summary) <= _WIDTH and not starts_with_name
+
+
+def _wrapped(description: str) -> str:
+    """An indented line is shown as it is."""
+    return "\n".join(
+        line
+        if line.startswith(" ")
+        else textwrap.fill(line, _WIDTH, break_long_words=False, break_on_hyphens=False)
+        for line in description.split("\n")
+    )

@@ -37,6 +37,7 @@ _OVERRIDES = (
     ("requires-on-release", "*", "siblings must come from one build, profile included"),
     ("missing-hash-section", "*", "glibc reads .gnu.hash, which the library has"),
     ("incoherent-version-in-changelog", "*~*", "~host and ~<profile> mark the build"),
+    ("devel-dependency", "*-devel-*: *", "a name such as x-devel-internal is a dev package's too"),
     ("invalid-url", "*Source0*", "the tarball is made from the commit, not downloaded"),
     ("*", "*-debuginfo: /usr/lib/debug/*", _DEBUG_FILES),
     ("*", "*-debuginfo: /usr/lib/.build-id*", _DEBUG_FILES),

@@ -33,6 +33,9 @@ def check(subject: Subject) -> Verdict:
         complete &= bool(with_types)
         how = "" if with_types else " by its symbols alone, for lack of debug info"
         scopes.append(old.elf.soname + how)
+        # abidiff refuses a library that exports nothing, which has nothing to break either.
+        if not any(symbol.defined for symbol in old.elf.symbols):
+            continue
         if report := _breaks(subject, old, new):
             message = (
                 f"programs built against {previous.version} can break with this {old.elf.soname}"

@@ -24,7 +24,8 @@ def check(subject: Subject) -> Verdict:
     findings = list(_differences("package", before.keys(), after.keys()))
     for name in sorted(before.keys() & after.keys()):
         findings += _differences("file", _files(old, name), _files(new, name))
-        findings += _differences("dependency", _relations(before[name]), _relations(after[name]))
+        one, other = before[name], after[name]
+        findings += _differences("dependency", _relations(one, other), _relations(other, one))
     earlier = {member.place: member for member in (*own_files(old), *old.folders())}
     for member in (*own_files(new), *new.folders()):
         if member.place in earlier:
@@ -55,14 +56,18 @@ def _files(packages: PackageSet, name: str) -> set[str]:
     return {member.place for member in own_files(packages) if member.package.name == name}
 
 
-def _relations(package: BinaryPackage) -> set[str]:
-    """A pin on the package's own version is the same pin in every release."""
+def _relations(package: BinaryPackage, other: BinaryPackage) -> set[str]:
+    """A pin on the package's own version is the same pin in every release.
+
+    Without those that `other` has word for word.
+    """
     upstream = package.version.rpartition("-")[0] or package.version
     own = rf"(?<== )({re.escape(package.version)}|{re.escape(upstream)})(?=\)|$)"
     return {
         f"{package.name}: {kind} {re.sub(own, '<version>', clause)}"
         for kind, clauses in package.relations.items()
         for clause in clauses
+        if clause not in other.relations.get(kind, ())
     }
 
 

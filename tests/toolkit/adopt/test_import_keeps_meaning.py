@@ -68,7 +68,7 @@ def migrated(tmp_path_factory):
     project.append("meson.build", "install_data('gadget.conf', install_dir: get_option('db'))")
     project.append("debian/gadget-tools.install", "var/lib/gadget/gadget.conf")
     project.edit(SPEC, "%{checks} ", "%{checks} -Ddb=%{TZ_SYS_GLOBALUSER_DB} ")
-    database = "%attr(0640,root,adm) %{TZ_SYS_GLOBALUSER_DB}/gadget.conf\n"
+    database = "%{TZ_SYS_GLOBALUSER_DB}/gadget.conf\n"
     project.edit(SPEC, "%{_bindir}/gadget\n", f"%{{_bindir}}/gadget\n{database}")
     project.append("meson.build", "install_data('g.py', install_dir: get_option('python'))")
     project.append("meson_options.txt", "option('python', type: 'string')")
@@ -77,7 +77,7 @@ def migrated(tmp_path_factory):
     project.append("debian/gadget-tools.install", f"{PYTHON}/g.py")
     project.write("debian/gadget-tools.links", f"etc/gadget.conf {PYTHON}/g.conf\n")
     project.edit(SPEC, "-Ddb=", "-Dpython=%{python3_sitelib} -Ddb=")
-    project.edit(SPEC, "%attr", "%{python3_sitelib}/g.py\n%{python3_sitelib}/g.conf\n%attr")
+    project.edit(SPEC, "%config", "%{python3_sitelib}/g.py\n%{python3_sitelib}/g.conf\n%config")
     link = "ln -s /etc/gadget.conf %{buildroot}%{python3_sitelib}/g.conf"
     project.edit(SPEC, "build install\n", f"build install\n{link}\n")
     project.report = migrate(project)
@@ -115,12 +115,6 @@ def test_pythons_folder_is_the_distros_in_an_option_a_file_and_a_link(migrated):
     on_tizen = expanded_spec(migrated, "python3_sitelib /usr/lib/python3.7/site-packages")
     assert "-Dpython=/usr/lib/python3.7/site-packages" in on_tizen
     assert "\n/usr/lib/python3.7/site-packages/g.conf\n" in on_tizen
-
-
-def test_a_files_mode_and_owner_are_kept(migrated):
-    query = "[%{FILENAMES} %{FILEMODES:perms} %{FILEUSERNAME}:%{FILEGROUPNAME}\n]"
-    listed = run("rpm", "-qp", "--qf", query, migrated.packages(RPM)["gadget-tools"]).stdout
-    assert "/var/lib/gadget/gadget.conf -rw-r----- root:adm" in listed
 
 
 def test_scripts_that_tested_still_gate_the_packages(migrated):
@@ -260,3 +254,27 @@ def test_what_only_one_distro_chooses_is_no_conflict(handmade):
     assert not made.conflicts and config["packages"]["extra"]["formats"] == ["rpm"]
     handmade.edit(RULES, "-- $(OPTIONS)", "-- $(OPTIONS) -Dwerror=false")
     assert [one.key for one in drafted(handmade)[0].conflicts] == ["targets.tizen.options.werror"]
+
+
+def test_a_files_mode_and_owner_and_an_early_dependency_are_kept(handmade):
+    handmade.edit(SPEC, "%config", "%attr(640,-,adm) %config")
+    handmade.edit(SPEC, "Requires:       sed", "Requires(pre): gawk\nRequires:       sed")
+    made, config = drafted(handmade)
+    tools, path = config["packages"]["tools"], "{sysconfdir}/gadget.conf"
+    assert (tools["modes"], tools["owners"]) == ({path: "0640"}, {path: "root:adm"})
+    assert tools["pre-depends"] == [{"rpm": "gawk"}] and not made.left_out
+
+
+def test_texts_that_the_linters_refuse_are_mended_where_no_word_changes(handmade):
+    handmade.edit(CONTROL, "Programs of gadget", "gadget-tools has programs")
+    handmade.edit(CONTROL, " They turn", " " + "Very " * 20 + "turn")
+    handmade.write("debian/copyright", "Files: *\nLicense: MIT\n")
+    made, config = drafted(handmade)
+    tools = config["packages"]["tools"]
+    assert tools["summary"] == "Programs of gadget" and "unmanaged" not in config["project"]
+    assert max(map(len, tools["description"].split("\n"))) < 80
+    assert tools["description"].split() == [*["Very"] * 20, "turn", "100%", "of", "gadgets."]
+    assert {place.file for one in made.left_out for place in one.places} == {
+        SPEC,
+        "debian/copyright",
+    }
