@@ -59,6 +59,7 @@ _WARNINGS = {
             "files-duplicated-waste",
             "incorrect-fsf-address",
             "invalid-lc-messages-dir",
+            "missing-call-to-*",
             "sourced-script-with-shebang",
             "spelling-error",
             "zero-length",
