@@ -20,6 +20,7 @@ _ORDER = (
     "features",
     "tests",
     "packages",
+    "bundled",
 )
 _ITEM = "#"  # starts the last name of a table in an array
 

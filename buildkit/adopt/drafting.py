@@ -2,8 +2,10 @@
 
 import re
 
+from buildkit.model.licenses import UNKNOWN
+
 # For required keys that nothing in the project answers.
-NO_VERSION, NO_LICENSE, NO_ADDRESS = "0.1.0", "LicenseRef-unknown", "nobody@example.org"
+NO_VERSION, NO_LICENSE, NO_ADDRESS = "0.1.0", UNKNOWN, "nobody@example.org"
 
 
 def package_name(written: str) -> str:

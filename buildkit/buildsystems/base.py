@@ -106,6 +106,14 @@ class BuildSystem(ABC):
         """The version in the build files, if that can be told without configuring."""
         return ""
 
+    def subprojects(self, paths: Collection[str]) -> Sequence[str]:
+        """The folders, among these sources, that it would build as projects of their own."""
+        return ()
+
+    def downloads(self, folder: Path, paths: Collection[str]) -> Iterable[str]:
+        """Where it puts what these sources tell it to download."""
+        return ()
+
     # Building
 
     @abstractmethod

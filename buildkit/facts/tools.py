@@ -20,6 +20,7 @@ TOOLS = {
     "deb": _tools("dpkg-buildpackage=dpkg-dev", "dh=debhelper", "make=build-essential"),
     "rpm": _tools("rpmbuild=rpm", "eu-strip=elfutils", "cpio", "file", "gzip", "tar"),
     "speed": _tools("ccache", "git"),
+    "licenses": _tools("licensecheck"),
     "coverage": _tools("gcovr"),
     "roots": _tools("mmdebstrap", "bwrap=bubblewrap", "newuidmap=uidmap"),
     "audit": _tools(
@@ -42,4 +43,4 @@ COMPANIONS = {
 }
 
 # What `doctor` asks for without --all.
-EVERYDAY_PURPOSES = ("build", "meson", "deb", "rpm", "speed")
+EVERYDAY_PURPOSES = ("build", "meson", "deb", "rpm", "speed", "licenses")

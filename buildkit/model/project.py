@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple
 from buildkit.facts.distros import Format
 from buildkit.facts.tools import COMPANIONS
 from buildkit.model.conditions import Bound, If, Target, Variant, When, holding
+from buildkit.model.licenses import Bundled
 from buildkit.model.paths import FileRule, InstallPath
 from buildkit.model.pins import Pin
 from buildkit.model.versions import Version
@@ -248,6 +249,7 @@ class Project(NamedTuple):
     license_file: str
     license_text: str
     copyright: str
+    bundled: tuple[Bundled, ...]
     homepage: str
     maintainer: str
     source: str

@@ -23,6 +23,7 @@ from buildkit.release import repository
 from buildkit.release.archive import Archive
 from buildkit.release.checksums import write_sums
 from buildkit.release.history import History
+from buildkit.release.licenses import require_known_licenses
 from buildkit.release.notes import release_notes
 from buildkit.release.record import RECORD, Record, read_record
 from buildkit.release.sbom import bill_of_materials
@@ -64,6 +65,7 @@ class Release:
 
     def require_readiness(self) -> None:
         self._require_clean_commit()
+        require_known_licenses(self.workspace)
         self._require_unused_version()
 
     def _require_clean_commit(self) -> None:

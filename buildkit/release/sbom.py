@@ -13,6 +13,7 @@ from buildkit.facts.distros import DISTROS
 from buildkit.formats import FORMATS
 from buildkit.formats.base import Reader
 from buildkit.model.binaries import BinaryPackage
+from buildkit.model.licenses import Bundled
 from buildkit.model.manifest import Manifest
 from buildkit.model.pins import Pin
 from buildkit.model.project import PATCHES, Project
@@ -38,6 +39,9 @@ def bill_of_materials(project: Project, commit: str, variants: Mapping[Path, Man
     pinned = {one["bom-ref"]: one for one in map(_pinned, project.all_pins)}
     components |= pinned
     graph[project.name] += pinned
+    for bundled in map(_bundled, project.bundled):
+        components[bundled["bom-ref"]] = bundled
+        graph[project.name].append(bundled["bom-ref"])
     identity = f"{project.name} {project.version.full} {commit}"
     tool = {"type": "application", "name": "buildkit", "version": version("nn-buildkit")}
     return {
@@ -53,6 +57,7 @@ def bill_of_materials(project: Project, commit: str, variants: Mapping[Path, Man
                 **_library(project.name, project.name, project.version.written),
                 "description": project.summary,
                 "licenses": [{"expression": project.license}],
+                "copyright": project.copyright,
                 "properties": [{"name": "buildkit:commit", "value": commit}],
                 **_pedigree(project),
             },
@@ -83,6 +88,16 @@ def _pinned(pin: Pin) -> Component:
     if pin.license:
         component["licenses"] = [{"expression": pin.license}]
     return component
+
+
+def _bundled(bundled: Bundled) -> Component:
+    first = bundled.paths[0]
+    return {
+        **_library(f"bundled/{first}", bundled.name, bundled.version),
+        "licenses": [{"expression": bundled.license}],
+        "copyright": bundled.copyright,
+        "evidence": {"occurrences": [{"location": path} for path in bundled.paths]},
+    }
 
 
 def _reference(package: BinaryPackage, manifest: Manifest) -> str:

@@ -1,7 +1,6 @@
 """Puts the parts of a Project together."""
 
 import posixpath
-import re
 
 from buildkit.buildsystems import BUILD_SYSTEMS
 from buildkit.buildsystems.base import BuildSystem
@@ -21,6 +20,7 @@ from buildkit.model.project import (
     Workflow,
 )
 from buildkit.model.versions import Version
+from buildkit.resolve import licenses
 from buildkit.resolve.conditions import Conditions, known, parse_range, resolve_target
 from buildkit.resolve.dependencies import Dependencies
 from buildkit.resolve.needs import with_python
@@ -32,7 +32,6 @@ from buildkit.resolve.pins import is_pin, resolve_pins
 from buildkit.resolve.tests import resolve_tests
 from buildkit.system.inputs import Inputs
 
-_LICENSE_FILE = re.compile(r"(LICEN[CS]E|COPYING)([.-][\w.-]+)?", re.IGNORECASE | re.ASCII)
 # Build profiles that Debian defines, and the mark of a host build.
 _RESERVED_PROFILES = {"nocheck", "nodoc", "noudeb", "cross", "host"}
 
@@ -49,7 +48,10 @@ def resolve(config: schema.Config, inputs: Inputs) -> Project:
     conditions = Conditions(targets, profiles, config.features)
     paths = Paths(config.folders, config.macros, conditions)
     options = declared_options(config, inputs, system)
-    license_file = _license_file(written, inputs)
+    license_file = licenses.license_file(
+        written.license_file, "project", (".", written.source), inputs
+    )
+    license_text = licenses.license_text(license_file, inputs)
     verify = config.verify or schema.Verify()
     if verify.consumer and not inputs.exists(verify.consumer):
         raise ConfigError("verify.consumer", f"names {verify.consumer}, which does not exist")
@@ -62,8 +64,9 @@ def resolve(config: schema.Config, inputs: Inputs) -> Project:
         description=paragraphs(written.description) or written.summary,
         license=written.license,
         license_file=license_file,
-        license_text=paragraphs(inputs.text(license_file) or "") if license_file else "",
-        copyright=paragraphs(written.copyright) or written.maintainer,
+        license_text=license_text,
+        copyright=licenses.holders(written.copyright, license_text, written.name),
+        bundled=(),
         homepage=written.homepage,
         maintainer=written.maintainer,
         source=written.source,
@@ -195,20 +198,6 @@ def _build_deps(config: schema.Config, resolver: Dependencies) -> tuple[If[Depen
         for key, table, when in tables
         for dependency in resolver.of(table.build_deps, f"{key}.build-deps", when)
     )
-
-
-def _license_file(written: schema.Project, inputs: Inputs) -> str:
-    if written.license_file:
-        if inputs.text(written.license_file) is None:
-            problem = f"names {written.license_file}, which does not exist"
-            raise ConfigError("project.license-file", problem)
-        return written.license_file
-    plain_source = re.fullmatch(r"[\w./-]+", written.source, re.ASCII)
-    for folder in dict.fromkeys((".", written.source if plain_source else ".")):
-        for path in inputs.glob(posixpath.normpath(f"{folder}/[LlCc][IiOo][CcPp]*")):
-            if _LICENSE_FILE.fullmatch(posixpath.basename(path)) and inputs.text(path):
-                return path
-    return ""
 
 
 def _extended_templates(folder: str, inputs: Inputs) -> tuple[str, ...]:

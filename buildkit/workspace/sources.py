@@ -5,9 +5,11 @@ import re
 import stat
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
+from buildkit.buildsystems import BUILD_SYSTEMS
 from buildkit.errors import Failure, UsageError
 from buildkit.formats import FORMATS
 from buildkit.model.conditions import Target
@@ -67,6 +69,7 @@ def list_sources(workspace: Workspace, hashes: Hashes, public: bool = False) -> 
     others = [path for path in others if not packaged.match(path)]
     listing = _Listing(folder, hashes, public)
     listing.add(*([p for p in paths if not never.match(p)] for paths in (tracked, others)))
+    listing.add_downloads()
     listing.add_named([*named, *(source.value.path for source in project.extra_sources)])
     return listing.sources()
 
@@ -75,6 +78,7 @@ def list_folder(folder: Path, build_file: str, hashes: Hashes) -> Sources:
     """The same, for a project that has no config yet."""
     listing = _Listing(str(folder), hashes, public=False)
     listing.add(*_own_files(str(folder), build_file, public=False))
+    listing.add_downloads()
     return listing.sources()
 
 
@@ -121,6 +125,20 @@ class _Listing:
                 self._left_out.append(path)
             else:
                 self._add(path, public=False)
+
+    def add_downloads(self) -> None:
+        """What a build system downloaded because these sources name it, though git ignores it."""
+        paths = [*self._entries]
+        while paths:  # a download may name others
+            known, systems = {*self._entries}, BUILD_SYSTEMS.values()
+            for path in {p for one in systems for p in one.downloads(Path(self._folder), paths)}:
+                file, inside = f"{self._folder}/{path}", f"{path}/"
+                is_listed = any(one.startswith(inside) for one in known)
+                if os.path.isdir(file) and not os.path.islink(file) and not is_listed:
+                    is_clone = os.path.exists(f"{file}/.git")
+                    found = chain(*git.files(file)) if is_clone else _from_disk(file)
+                    self.add((inside + one for one in found), ())
+            paths = [*self._entries.keys() - known]
 
     def add_named(self, paths: Iterable[str]) -> None:
         """Whatever git thinks of them, and wherever they lead."""

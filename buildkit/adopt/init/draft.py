@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from buildkit.adopt.document import Document
 from buildkit.adopt.init.identity import identity
+from buildkit.adopt.init.licensing import Licensing
 from buildkit.adopt.init.requirements import Entry, Requirements
 from buildkit.adopt.init.splitting import Part, Split
 from buildkit.adopt.init.survey import Survey, surveyed
@@ -46,12 +47,15 @@ def _write(folder: Path, survey: Survey) -> Draft:
     unwanted = sort_out(survey.installed, survey.trial.only_for_tests())
     if not unwanted.rest:
         raise Failure("the project installs no file", "have its build install its targets")
-    project, requirements = identity(folder, survey), Requirements(survey)
+    licensing = Licensing(survey)
+    project, requirements = identity(folder, survey, licensing.own), Requirements(survey)
     system, trial = survey.system.name, survey.trial
     unsure = {key: value.doubt for key, value in project._asdict().items() if value.doubt}
 
     document = Document()
-    document.set(_PROJECT, {key: value.text for key, value in project._asdict().items()})
+    document.set(
+        _PROJECT, {key.replace("_", "-"): one.text for key, one in project._asdict().items()}
+    )
     for key, doubt in unsure.items():
         document.comment(_PROJECT, (key,), f"TODO: {doubt}")
     if survey.source != ".":
@@ -90,6 +94,7 @@ def _write(folder: Path, survey: Survey) -> Draft:
     doubts += [
         f"{path} is left out, in not-installed: {why}" for path, why in unwanted.rules.items()
     ]
+    doubts += licensing.doubts
     doubts += [*dict.fromkeys(requirements.doubts), *_about_tests(survey)]
     return Draft(document.text(_HEADER, _sample_profile(survey)), doubts)
 

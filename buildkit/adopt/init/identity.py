@@ -8,7 +8,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from buildkit.adopt.drafting import NO_ADDRESS, NO_LICENSE, NO_VERSION, package_name
+from buildkit.adopt.drafting import NO_ADDRESS, NO_VERSION, package_name
+from buildkit.adopt.init.licensing import Terms
 from buildkit.adopt.init.survey import Survey
 from buildkit.model.versions import as_package_version
 from buildkit.system import process
@@ -22,18 +23,20 @@ class Value(NamedTuple):
 
 
 class Identity(NamedTuple):
-    """The fields are the config's keys."""
+    """The fields are the config's keys, with _ for -."""
 
     name: Value
     version: Value
     summary: Value
     description: Value
     license: Value
+    license_file: Value
+    copyright: Value
     maintainer: Value
     homepage: Value
 
 
-def identity(folder: Path, survey: Survey) -> Identity:
+def identity(folder: Path, survey: Survey, terms: Terms) -> Identity:
     declared, build_file = survey.trial.declared(), survey.system.build_file
     name = package_name(declared.name)
     urls = [declared.homepage, *_pc_fields(survey, "URL")]
@@ -41,7 +44,9 @@ def identity(folder: Path, survey: Survey) -> Identity:
         Value(name),
         _version(declared.version or _tagged_version(folder), build_file),
         *_summary([declared.description, *_pc_fields(survey, "Description")], name),
-        _license(declared.licenses, build_file),
+        Value(terms.license, terms.doubt),
+        Value(terms.file),
+        Value("\n".join(terms.holders)),
         _maintainer(folder, name),
         Value(next((url for url in urls if re.fullmatch(r"https?://\S+", url)), "")),
     )
@@ -92,13 +97,6 @@ def _pc_fields(survey: Survey, name: str) -> list[str]:
     texts = (text for _, text in sorted(survey.pc_files().items(), key=lambda one: len(one[0])))
     found = (re.search(rf"^{name}: *([^$\n]*\S) *$", text, re.MULTILINE) for text in texts)
     return [" ".join(field[1].split()) for field in found if field]
-
-
-def _license(names: Sequence[str], build_file: str) -> Value:
-    if not names:
-        return Value(NO_LICENSE, f"{build_file} names no license")
-    doubt = f"{build_file} lists several; write OR if users may choose" if names[1:] else ""
-    return Value(" AND ".join(f"({n})" if " " in n and names[1:] else n for n in names), doubt)
 
 
 def _maintainer(folder: Path, project: str) -> Value:

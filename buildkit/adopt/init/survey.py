@@ -5,7 +5,7 @@ import os
 import posixpath
 import re
 import tempfile
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -30,6 +30,7 @@ TRIALS: dict[str, type[Trial]] = {"meson": MesonTrial, "cmake": CMakeTrial}
 class Survey(NamedTuple):
     system: BuildSystem
     source: str  # the folder of the top build file, from the project's
+    sources: Collection[str]  # every file's path
     scratch: Scratch
     trial: Trial
     installed: Mapping[InstallPath, Path]  # files and empty folders, each with its place on disk
@@ -52,7 +53,8 @@ def surveyed(folder: Path, source: str, defines: Sequence[str]) -> Iterator[Surv
     with tempfile.TemporaryDirectory() as temporary:
         tree, destdir = Path(temporary, "tree"), Path(temporary, "destdir")
         build_file = os.path.normpath(f"{source}/{system.build_file}")
-        stage(list_folder(folder, build_file, Hashes(Path(temporary, "hashes"))), tree)
+        sources = list_folder(folder, build_file, Hashes(Path(temporary, "hashes")))
+        stage(sources, tree)
         scratch = Scratch(tree, tree / source, tree / "obj-init", env, values)
         try:
             trial = TRIALS[system.name](scratch)
@@ -60,7 +62,7 @@ def surveyed(folder: Path, source: str, defines: Sequence[str]) -> Iterator[Surv
             raise worded(system.name, refusal, values) from None
         destdir.mkdir()
         trial.install(destdir)
-        yield Survey(system, source, scratch, trial, _installed(destdir))
+        yield Survey(system, source, sources.entries, scratch, trial, _installed(destdir))
 
 
 def _locate(folder: Path, source: str) -> tuple[BuildSystem, str]:

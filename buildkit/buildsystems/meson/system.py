@@ -97,6 +97,12 @@ class Meson(BuildSystem):
         except Failure:  # the build words a broken meson.build better
             return ""
 
+    def subprojects(self, paths: Collection[str]) -> Sequence[str]:
+        return wraps.subprojects(paths)
+
+    def downloads(self, folder: Path, paths: Collection[str]) -> Iterable[str]:
+        return wraps.downloads(folder, paths)
+
     def own_programs(self) -> Sequence[Path]:
         import ninja
 

@@ -3,13 +3,15 @@
 import configparser
 import posixpath
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
+from pathlib import Path
 
 from buildkit.buildsystems.base import Attempt
 from buildkit.errors import ConfigError, nearest
 from buildkit.model.pins import Handover, Pin
 from buildkit.system.inputs import Inputs
 
+_SUBPROJECT = re.compile(r"((?:.*/)?subprojects/[^/]+)/(?:meson\.build|CMakeLists\.txt)")
 _REFUSED = "Automatic wrap-based subproject downloading is disabled"
 
 
@@ -20,6 +22,18 @@ def _wrap(text: str) -> Mapping[str, str]:
     except configparser.Error:
         return {}  # meson words that better
     return next((parser[name] for name in parser.sections() if name.startswith("wrap-")), {})
+
+
+def subprojects(paths: Collection[str]) -> list[str]:
+    return sorted({found[1] for found in map(_SUBPROJECT.fullmatch, paths) if found})
+
+
+def downloads(folder: Path, paths: Collection[str]) -> Iterator[str]:
+    for path in paths:
+        if path.endswith(".wrap") and (file := folder / path).is_file():
+            wrap = _wrap(file.read_text("utf-8", "replace"))
+            if wrap and re.fullmatch(r"[^./][^/]*", name := wrap.get("directory", file.stem)):
+                yield posixpath.join(posixpath.dirname(path), name)
 
 
 def handover(pin: Pin, inputs: Inputs, source: str, key: str) -> Handover:

@@ -1,12 +1,12 @@
 """debian/, for one target."""
 
 import posixpath
-import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 
 from buildkit.facts.arches import ARCHES
 from buildkit.formats.deb import scripts
+from buildkit.formats.deb.copyright import files_pattern, license_field
 from buildkit.model.conditions import ALWAYS, RELEASE, If, Target, When
 from buildkit.model.paths import InstallPath, Layout
 from buildkit.model.project import Dependency, Package, Project, Requirement
@@ -37,19 +37,16 @@ def build_profile(project: Project, switch: str) -> str:
     return f"pkg.{project.name}.{switch.replace('_', '-')}"
 
 
-def common_licenses(expression: str) -> list[str]:
-    """Debian refers to these in /usr/share/common-licenses instead of repeating them."""
-    pattern = r"\b(Apache-2\.0|MPL-(?:1\.1|2\.0)|CC0-1\.0|LGPL-2\.1|L?GPL-[23]|GFDL-1\.[23])"
-    return list(dict.fromkeys(re.findall(pattern, expression)))
-
-
 def _arch_list(names: Iterable[str]) -> str:
     return " ".join(dict.fromkeys(ARCHES[name].deb for name in names))
 
 
 class DebianView(View):
     closer = "endif"
-    filters = (common_licenses,)
+    filters = (
+        license_field,
+        files_pattern,
+    )
 
     def __init__(self, project: Project, target: Target, history: Sequence[Entry]) -> None:
         super().__init__(project, target, history)
@@ -173,6 +170,8 @@ class DebianView(View):
         if package.has_python:
             computed.append("${python3:Depends}")
         fields["Replaces"] += fields.pop("Takes-Files-From")
+        if self.name(package).startswith("gir1.") and "dh-sequence-gir" in self.build_depends():
+            computed.append("${gir:Depends}")
         fields["Depends"] += ["${misc:Depends}", *computed]
         # Replaces alone only lets files move; the old package must also give way.
         fields["Breaks"] = [clause for clause in fields["Replaces"] if "(" in clause]

@@ -110,7 +110,7 @@ class Rpmlint:
             "CompressExtension": "gz",
             "UseEnchant": False,
             "UseDebugSource": False,
-            "ValidLicenses": re.findall(r"[^\s()]+", project.license),
+            "ValidLicenses": [project.license, *re.findall(r"[^\s()]+", project.license)],
         }
         config = folder / "target.toml"
         lines = (f"{k} = {json.dumps(v, ensure_ascii=False)}\n" for k, v in settings.items())

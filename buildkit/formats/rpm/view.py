@@ -28,6 +28,8 @@ _TAGS = {
     "takes_files_from": "Conflicts",
 }
 
+_COPYRIGHT = "packaging/copyright"
+
 
 def spec_path(project: Project) -> str:
     return f"packaging/{project.source_names['rpm']}.spec"
@@ -54,15 +56,17 @@ class RpmView(View):
         self.source_name = project.source_names["rpm"]
         self.main = next((p for p in self.packages if self.name(p) == self.source_name), None)
         self.all_noarch = all(package.arch_independent for package in self.packages)
-        self.license_file = project.license_file or "packaging/copyright"
+        self.license_files = [project.license_file] if project.license_file else []
+        if project.bundled or not project.license_file:
+            self.license_files.append(_COPYRIGHT)
         self.assumed_release = release_number(target.release)
 
     def files(self) -> Iterator[tuple[str, str, dict[str, object]]]:
         yield spec_path(self.project), "rpm/spec.j2", {}
         yield f"packaging/{self.source_name}.manifest", "rpm/manifest.j2", {}
         yield HELPER, "rpm/install-helper.j2", {}
-        if not self.project.license_file:
-            yield self.license_file, "debian/copyright.j2", {}
+        if _COPYRIGHT in self.license_files:
+            yield _COPYRIGHT, "debian/copyright.j2", {"in_rpm": True}
 
     def word(self, text: str) -> str:
         return escape.spec(escape.shell(text))
