@@ -29,7 +29,7 @@ from buildkit.workspace.staging import stage
 
 # A script can ask for a file's size without opening it.
 _ASKS_FOR_SIZES = re.compile(
-    rb"\bfs\.size\(|\bfile\(SIZE|\bgetsize\(|\bst_size\b|\bstat +-|\bdu +-"
+    rb"\.size\(\s*[^\s)]|\bfile\(SIZE|\bgetsize\(|\bst_size\b|\bstat +-|\bdu +-"
 )
 _COMPILERS_BYPRODUCTS = re.compile(r"\.(gcno|dwo|su|pyc)$")
 

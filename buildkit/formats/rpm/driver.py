@@ -40,8 +40,10 @@ class Rpmbuild(Driver):
         return self._renders(spec_path(self.area.project), "rpm/spec.j2")
 
     def commands(self) -> Sequence[Sequence[str]]:
-        options = ["-bb"] if self.area.runs_tests else ["-bb", "--nocheck"]
-        return [self._command(*options, "--define=record_install 1")]
+        """%check comes in a second call: in the first, %doc would package what the tests wrote."""
+        pack = self._command("-bb", "--nocheck", "--define=record_install 1")
+        check = self._command("-bi", "--short-circuit", "--define=__spec_install_pre exit 0")
+        return [pack, check] if self.area.runs_tests else [pack]
 
     def run(self, env: Environment) -> bool:
         area, env = self.area, self._environment(env)

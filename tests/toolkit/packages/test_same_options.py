@@ -1,7 +1,7 @@
 """A direct build, debian/rules and the spec hand meson the same options."""
 
 import json
-import shutil
+import os
 
 import pytest
 from harness import Project, run
@@ -50,9 +50,13 @@ CHOICES = {
 
 
 @pytest.fixture
-def echo(echo):
+def echo(echo, tmp_path, monkeypatch):
+    """The plain tools cannot run buildkit, even where the system has one."""
     echo.buildkit("render")
-    assert not shutil.which("buildkit", path=run("printenv", "PATH").stdout.strip())
+    (tmp_path / "bin").mkdir()
+    (tmp_path / "bin/buildkit").symlink_to("/bin/false")
+    monkeypatch.setenv("PATH", f"{tmp_path / 'bin'}:{os.environ['PATH']}")
+    assert run("sh", "-c", "buildkit --version", check=False).returncode
     return echo
 
 

@@ -65,7 +65,9 @@ def test_behind_a_link_only_the_repositorys_own_files_are_published(tmp_path):
     Project(tmp_path / "repository").commit()
     (tmp_path / "repository/common/.env").write_text("secret")
     said = project.buildkit(*SOURCE).stderr
-    behind = {path for path in published(project) if path.startswith(("keys", "common/", "models/"))}
+    behind = {
+        path for path in published(project) if path.startswith(("keys", "common/", "models/"))
+    }
     assert behind == {"common/shared.h", "models/model"}
     assert "\n  keys\n" in said and "\n  common/.env\n" in said
 

@@ -138,3 +138,15 @@ def test_the_first_release_keeps_its_version_and_a_dry_run_writes_nothing(tiny):
     assert "* Start" in tiny.buildkit("bump", "1.0.0", "--dry-run").stdout
     assert tiny.git("status", "--porcelain") == ""
     assert [(e.version, e.distribution) for e in _bump(tiny, "1.0.0")] == [("1.0.0-1", "noble")]
+
+
+def test_all_that_the_user_wrote_in_the_open_entry_is_kept(released):
+    released.edit("buildkit.toml", "1.0.0", "1.0.1")
+    sync.sync(_workspace(released))
+    notes = "# CVE number pending\n  [ Zoé ]\n  * A fix.\n\n  [ Others ]\n  * Another.\n"
+    released.edit("debian/changelog", "  * Version 1.0.1.\n", notes)
+    released.edit("debian/changelog", "urgency=medium", "urgency=high, binary-only=no")
+    released.edit("debian/changelog", " -- tiny developers", " -- The security team")
+    entry = _bump(released, "1.0.1")[0]
+    assert notes in released.read("debian/changelog")
+    assert entry.options == "urgency=high, binary-only=no" and "security team" in entry.author

@@ -14,7 +14,9 @@ NEWEST = ENTRY.format("1.0.0-1", DATE)
 
 def skip_lists(project, pattern):
     project.append("buildkit.toml", f'[[tests.skip]]\nfile = "{pattern}"\nreason = "Listed"')
-    return [skip.value.pattern for skip in compile_workspace(Inputs(project.folder)).project.tests.skips]
+    return [
+        skip.value.pattern for skip in compile_workspace(Inputs(project.folder)).project.tests.skips
+    ]
 
 
 def test_only_files_that_say_where_they_apply_are_skip_lists(tiny):
