@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import msgspec
 
+from buildkit.buildsystems.long_logs import abridged_lines
 from buildkit.buildsystems.test_output import TestRun, results_of
 from buildkit.model.conditions import Variant, holding
 from buildkit.model.project import Project
@@ -33,7 +34,8 @@ class TestReport(NamedTuple):
 
 def read_record(logs: Path) -> Record:
     file = logs / "run-tests.json"
-    return msgspec.convert(json.loads(file.read_bytes()), Record) if file.exists() else Record()
+    text = "".join(abridged_lines(file)) if file.exists() else "{}"
+    return msgspec.convert(json.loads(text), Record)
 
 
 def report_of(

@@ -19,6 +19,7 @@ Command = Sequence[str | Path]
 # groups of their own, and those that outlived a killed run.
 _OWNER = "BUILDKIT_OWNER"
 _THIS_RUN = f"{os.getpid()}-{time.time_ns()}"
+_LONGEST_LINE = 1 << 20
 _cancelled = threading.Event()
 _running: set["subprocess.Popen[Any]"] = set()
 
@@ -58,7 +59,7 @@ def stream(
     pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
     with _started(command, cwd, env, owner, **pipes) as child:
         assert child.stdout
-        for line in child.stdout:
+        while line := child.stdout.readline(_LONGEST_LINE):
             on_line(line.decode(errors="replace"))
         return child.wait()
 
