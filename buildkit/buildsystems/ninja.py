@@ -10,7 +10,10 @@ from typing import NamedTuple
 
 from buildkit.roots.shell import Environment, Shell
 
-_PATH = re.compile(r"""(?<![\w.-])(?:\.\./|/)(?:\$ |[^\s'"|:=,;$])+""")
+_REST = r"""(?:\$ |[^\s'"|:=,;$])+"""
+_PATH = re.compile(rf"(?:(?<![\w.-])|(?<=-T))(?:\.\./|/){_REST}")
+_LIBRARY_FOLDER = re.compile(rf"(?<![\w-])-L ?({_REST})")
+_LIBRARY = re.compile(rf"(?<![\w-])-l({_REST})")
 _INCLUDE_OPTION = re.compile(r"(?:-Wa,)?(?:-I|-isystem|-iquote|-idirafter)(.*)", re.DOTALL)
 
 
@@ -75,7 +78,10 @@ class Ninja(NamedTuple):
     def mentioned_files(self, descriptions: Sequence[Path]) -> set[str]:
         """Every path in these files: libraries, generators, scripts."""
         text = "\n".join(os.fsdecode(file.read_bytes()) for file in descriptions)
-        paths = {self._on_host(path.replace("$ ", " ")) for path in set(_PATH.findall(text))}
+        found = {*_PATH.findall(text)}
+        folders, names = {*_LIBRARY_FOLDER.findall(text)}, {*_LIBRARY.findall(text)}
+        found |= {f"{f}/lib{name}.{end}" for f in folders for name in names for end in ("so", "a")}
+        paths = {self._on_host(path.replace("$ ", " ")) for path in found}
         return paths - {""}
 
     def _tool(self, *arguments: str) -> str:

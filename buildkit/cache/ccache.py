@@ -16,6 +16,14 @@ OFF = {"CCACHE_DISABLE": "1"}
 _LOCAL, _REMOTE = "buildkit", "buildkit-prefixed"
 _DIRECTIVE = re.compile(rb'\.inc(?:lude|bin)[ \t]+(?:\\?"([^"\\\n]*)|\\\w)')
 DISTRO_HEADERS = ("/usr/include/", "/usr/lib/")
+# Run by ccache for a miss: it compiles with the arguments that ccache itself was given. For what
+# it cannot cache, ccache makes way for this script, and has changed none.
+AS_ASKED = """#!/bin/bash
+[[ $(readlink /proc/$PPID/exe) == */ccache ]] || exec "$@"
+mapfile -d '' asked </proc/$PPID/cmdline
+[[ ${asked[0]} == *ccache ]] && exec "$1" "${asked[@]:2}"
+exec "$1" "${asked[@]:1}"
+"""
 
 
 def folder() -> Path:
@@ -27,10 +35,20 @@ def settings(inside: Path, variables: Mapping[str, str]) -> dict[str, str]:
     return {
         "CCACHE_DIR": str(inside),
         "CCACHE_NAMESPACE": _REMOTE if variables.get("CCACHE_PREFIX") else _LOCAL,
-        "CCACHE_SLOPPINESS": "",
+        "CCACHE_SLOPPINESS": "locale",  # LC_ALL is fixed, but rpm sets LANG too
         "CCACHE_BASEDIR": "",
         "CCACHE_NODIRECT": "1",
     }
+
+
+def shared_between_trees(env: Mapping[str, str], tree: Path, as_asked: Path) -> Mapping[str, str]:
+    """ccache then hashes the tree's absolute paths as relative ones, and so hits in another tree.
+
+    It would also compile with the relative ones, and give other bytes than a build without it.
+    """
+    if env.get("CCACHE_PREFIX"):
+        return env
+    return {**env, "CCACHE_BASEDIR": str(tree), "CCACHE_PREFIX": str(as_asked)}
 
 
 def direct_mode(names: Iterable[str], units: Collection[str], outside: Mapping[str, str]) -> str:

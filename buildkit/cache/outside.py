@@ -1,5 +1,6 @@
 """What a build read outside its project, as it was when the build read it."""
 
+import glob
 import os
 import stat
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
@@ -36,6 +37,12 @@ class Outside(NamedTuple):
         """The files, and the names in the folders of the headers."""
         headers = list(filter(self.holds, compiled))
         files = [*headers, *filter(self.holds, mentioned)]
+        # Configuration may have read a header that no source includes.
+        for top in filter(self.holds, include_path):
+            if not f"{top}/".startswith(ccache.DISTRO_HEADERS):
+                files += (
+                    h for f in self._folders(top) for h in glob.glob(f"{glob.escape(f)}/*.h*")
+                )
         files += filter(self.holds, _assembled(compiled, include_path))
         folders = {os.path.dirname(header) for header in headers}
         return self._as_read([*filter(os.path.isfile, files), *folders])

@@ -23,6 +23,7 @@ class Installed(NamedTuple):
 
 class Packed(NamedTuple):
     setup: str
+    layout: str  # of the sources
     installed: Installed
     install_reads: Mapping[str, str]  # by absolute path; empty if they are not all that counts
     pack_reads: Mapping[str, str]

@@ -133,6 +133,12 @@ class BuildTree:
         )
         return succeeded
 
+    def missing_objects(self) -> int:
+        assert self.built
+        return sum(
+            self._in_build(target) not in self.built.files for target in self.built.graph.units
+        )
+
     def tidy(self) -> bool:
         """Removes what was added since the build. Returns whether all else is as it left it."""
         assert self.built

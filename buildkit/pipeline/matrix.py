@@ -55,12 +55,29 @@ class Run(NamedTuple):
         self.journal.stage("wait", quiet=True)
         return self.slots.share(self.journal.name)
 
+    @contextlib.contextmanager
+    def compilers(self, objects: int) -> Iterator[int]:
+        self.journal.stage("wait", quiet=True)
+        with self.slots.compilers(self.journal.name, objects) as jobs:
+            self.journal.stage("compile")
+            yield jobs
+
+
+def _objects_of(plan: Plan) -> object:
+    """Targets share a compiler unless each has its own root."""
+    variant = plan.variant
+    root = variant.target.name if plan.request.clean_root else ""
+    return (plan.workspace.folder, root, variant.arch, variant.profile, variant.features)
+
 
 def run_matrix(
     plans: Sequence[Plan], work: Callable[[Plan, Run], Product], jobs: int, verbose: bool = False
 ) -> list[Outcome]:
     hashes = plans[0].workspace.hashes()
-    slots, sources = JobSlots(jobs, [plan.variant.id for plan in plans]), SourceListings(hashes)
+    slots, sources = (
+        JobSlots(jobs, {plan.variant.id: _objects_of(plan) for plan in plans}),
+        SourceListings(hashes),
+    )
     outcomes: dict[int, Outcome] = {}
     crashes: list[Exception] = []
     finished = threading.Semaphore(0)

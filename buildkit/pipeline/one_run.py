@@ -22,6 +22,7 @@ from buildkit.workspace.stand_ins import refuse_installed_pointers
 
 def build_in_one_run(packaging: Packaging) -> Made:
     plan, driver, area = packaging.plan, packaging.driver, packaging.driver.area
+    packaging.run.slots.has_compiled(packaging.run.journal.name)
     require_build_dependencies(plan, area.root)
     check_version(plan, plan.system.stated_version(plan.workspace.folder, plan.project))
     succeeded = _run_tool(packaging, packaging.env)

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from buildkit.buildsystems.ninja import recorder
+from buildkit.cache import ccache
 from buildkit.cache.outside import Outside, default_include_path
 from buildkit.cache.packing import Packed, hash_install, still_valid, take_packed
 from buildkit.cache.tree import BuildTree, Place
@@ -96,12 +97,10 @@ def build_in_stages(packaging: Packaging) -> Made:
     tree = packaging.build_tree()
     with tree.opened(packaging.setup, afresh=False):
         packaging.clear_area()
-        if not (was_configured := bool(tree.built)):
+        if not tree.built:
             _configure(packaging, tree)
-        journal.stage("compile")
-        if not tree.compile(packaging.env, area.jobs, plan.runs_tests):
-            raise diagnose(plan.system, area.shell, "the build failed")
-        artifacts = _install_and_pack(packaging, tree, was_configured)
+        _compile(packaging, tree)
+        artifacts = _install_and_pack(packaging, tree)
         tests = None
         if plan.runs_tests:
             env = tree.environment(packaging.env)
@@ -133,18 +132,24 @@ def _configure(packaging: Packaging, tree: BuildTree) -> None:
         record.unlink()
 
 
-def _install_and_pack(
-    packaging: Packaging, tree: BuildTree, was_configured: bool
-) -> list[Artifact]:
+def _compile(packaging: Packaging, tree: BuildTree) -> None:
+    area, script = packaging.driver.area, packaging.driver.area.folder / "compile"
+    write_atomically(script, ccache.AS_ASKED, 0o755)
+    env = ccache.shared_between_trees(packaging.env, *map(area.root.path, (area.tree, script)))
+    with packaging.run.compilers(tree.missing_objects()) as jobs:
+        if not tree.compile(env, max(jobs, area.jobs), packaging.plan.runs_tests):
+            raise diagnose(area.system, area.shell, "the build failed")
+
+
+def _install_and_pack(packaging: Packaging, tree: BuildTree) -> list[Artifact]:
     plan, driver, hashes = packaging.plan, packaging.driver, packaging.run.hashes
     area, record = driver.area, packaging.kept / "packing"
-    last = take_packed(record, packaging.setup, packaging.output, hashes)
-    if (
-        last
-        and was_configured
-        and last.install_reads
-        and not hashes.first_change(last.install_reads)
-    ):
+    last, layout = (
+        take_packed(record, packaging.setup, packaging.output, hashes),
+        tree.sources.layout(),
+    )
+    same_layout = bool(last and last.layout == layout)
+    if last and same_layout and last.install_reads and not hashes.first_change(last.install_reads):
         save_record(record, last)
         return list(last.artifacts)
 
@@ -164,7 +169,10 @@ def _install_and_pack(
     install = checked_install(plan, driver, area.destdir, split)
 
     hand_written = packaging.sources.entries.keys() - packaging.sources.texts.keys()
-    reused = still_valid(last, installed, packaging.output, driver.packs_separately(hand_written))
+    separately = driver.packs_separately(hand_written)
+    reused = still_valid(
+        last if separately or same_layout else None, installed, packaging.output, separately
+    )
     packed_from: set[str] = set()
     if last and {*reused.unchanged} == installed.packages.keys():
         artifacts, dependencies = list(last.artifacts), last.dependencies
@@ -180,6 +188,8 @@ def _install_and_pack(
     # An install that changes the tree cannot be skipped: the tests would find another.
     install_reads = tree.hashes(installed_from) if tree.tidy() else {}
     pack_reads = {**(last.pack_reads if last else {}), **tree.hashes(packed_from)}
-    packed = Packed(packaging.setup, installed, install_reads, pack_reads, dependencies, artifacts)
+    packed = Packed(
+        packaging.setup, layout, installed, install_reads, pack_reads, dependencies, artifacts
+    )
     save_record(record, packed)
     return artifacts

@@ -11,6 +11,7 @@ from buildkit.model.conditions import ALWAYS, If, Target, When, within
 from buildkit.model.paths import InstallPath
 from buildkit.model.project import Package, Project, with_macros
 from buildkit.render.changelog import Entry
+from buildkit.render.debug_info import source_maps
 from buildkit.render.options import option_table
 
 T = TypeVar("T")
@@ -50,6 +51,9 @@ class View(ABC):
     def option(self, argument: str) -> str:
         """The same for one that may name a macro."""
         return self.word(with_macros(argument, self.project.macros))
+
+    def source_maps(self, tree: str) -> str:
+        return source_maps(self.project, tree, self.build_folder)
 
     def words(self, texts: Iterable[str], separator: str = " ") -> str:
         return separator.join(map(self.word, texts))

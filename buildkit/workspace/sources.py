@@ -45,6 +45,13 @@ class Sources(NamedTuple):
             entries[path] = f"{'x' if is_script(text) else 'f'}:{digest(text)}"
         return self._replace(entries=entries, texts={**self.texts, **texts})
 
+    def layout(self) -> str:
+        """A hash of what a step can learn of the sources without opening them."""
+        kinds = (
+            (path, entry if entry[0] == "l" else entry[0]) for path, entry in self.entries.items()
+        )
+        return digest(repr(sorted(kinds)))
+
     def mentions(self, pattern: re.Pattern[bytes]) -> Iterator[re.Match[bytes]]:
         """In the project's own code and scripts."""
         for path, entry in self.entries.items():

@@ -12,12 +12,12 @@ from buildkit.model.manifest import DEBUG_SUFFIXES
 from buildkit.model.ownership import InstalledTree
 from buildkit.model.paths import Layout
 from buildkit.model.versions import HOST_SUFFIX
+from buildkit.render.debug_info import source_maps
 from buildkit.roots.host import distro_tool
 from buildkit.roots.shell import Environment
 from buildkit.system.files import list_tree
 
 _STAGES = {"%build": "configure", "%install": "install", "%check": "test"}
-_CFLAGS = "-g -O2 -fstack-protector-strong -Wformat -Werror=format-security -D_FORTIFY_SOURCE=2"
 # Before rpm 4.20, each distro hooks its debug packages into %install like this.
 _DEBUG_HOOK = "%{debug_package}\\\n%%install\\\n%{nil}"
 _ADDED_BY_RPM = re.compile(r"/usr/(lib/debug|lib/\.build-id|src/debug)/")
@@ -96,7 +96,7 @@ class Rpmbuild(Driver):
         command = self._command("-bb", "--nocheck", "--define=__spec_build_pre exit 0")
         copy = f'mkdir -p "$DESTDIR" && cp -a {area.inside(area.destdir)}/. "$DESTDIR"'
         with area.in_place_of(area.system.name, copy):
-            return area.shell.run(command, area.tree, self._environment(env))
+            return area.shell.run(command, area.tree, env)
 
     def packages(self) -> dict[Path, str]:
         """Without debug packages that found no binary to describe."""
@@ -130,13 +130,17 @@ class Rpmbuild(Driver):
         return [*command, spec_path(self.area.project)]
 
     def _environment(self, given: Environment) -> dict[str, str]:
-        # Mapping to where the debug package puts the sources lets find-debuginfo still find them.
-        area, env, version = self.area, dict(given), self.area.version
-        release = f"{version.upstream}-{version.revision}.{area.variant.arch.rpm_family}"
-        name = area.project.source_names["rpm"]
-        sources = f"{area.root.path(area.tree)}=/usr/src/debug/{name}-{release}"
-        for name in ("CFLAGS", "CXXFLAGS"):
-            env[name] = f"{_CFLAGS} -ffile-prefix-map={sources} {env.get(name, '')}".strip()
+        """With the flags that a deb gets here, so that ccache serves one from the other."""
+        area, env = self.area, dict(given)
+        question = {
+            "DEB_BUILD_MAINT_OPTIONS": "hardening=+all",
+            "DEB_HOST_ARCH": area.variant.arch.deb,
+        }
+        lines = area.shell.ask(["dpkg-buildflags"], area.tree, {**env, **question}).splitlines()
+        flags = dict(line.split("=", 1) for line in lines)
+        maps = source_maps(area.project, str(area.root.path(area.tree)), self.build.name)
+        for name, ours in {"CPPFLAGS": "", "CFLAGS": maps, "CXXFLAGS": maps}.items():
+            env[name] = " ".join(filter(None, [flags[name], env.get(name), ours]))
         if area.cross_file and area.project.has_python:
             env["_PYTHON_SYSCONFIGDATA_NAME"] = f"_sysconfigdata__{area.variant.arch.multiarch}"
         return env
@@ -169,6 +173,7 @@ class Rpmbuild(Driver):
             # Debian's takes the x bit from libraries, and rpm then makes no build-id link for them.
             "__brp_elfperms": "true",
             "_empty_manifest_terminate_build": "0",
+            "_find_debuginfo_opts": f"--unique-debug-src-base {area.project.name}",
         }
         if area.on_host:
             macros["host_suffix"] = HOST_SUFFIX

@@ -67,7 +67,7 @@ def test_an_edit_costs_only_the_stages_that_read_the_file(tiny):
         "tests/expected.txt": ["test"],
         "tests/answer.c": ["test"],
         "tiny.1": ["install", "pack", "test"],
-        "meson.build": ["configure", "install", "test"],
+        "meson.build": ["configure", "test"],
     }.items():
         tiny.append(path, "")
         ran = stages(tiny, "package", "-t", "ubuntu")
@@ -138,6 +138,40 @@ def test_so_does_one_that_changes_during_the_compile(tiny, sdk):
     assert says(tiny) == "old\n"
     tiny.buildkit(*TIZEN)
     assert says(tiny) == "new\n"
+
+
+def test_an_outside_header_that_only_configuration_reads_counts(tiny, sdk):
+    level = "meson.get_compiler('c').get_define('SDK', prefix: '#include <sdk.h>')"
+    tiny.edit("meson.build", "'src/main.c',", f"'src/main.c', c_args: '-DSEEN=' + {level},")
+    tiny.write("src/main.c", "#include <stdio.h>\nint main() { puts(SEEN); }\n")
+    tiny.buildkit(*TIZEN)
+    sdk.write_text('#define SDK "new"\n')
+    tiny.buildkit(*TIZEN)
+    assert says(tiny) == "new\n"
+
+
+def test_an_outside_library_that_the_linker_finds_by_name_counts(tiny, tmp_path):
+    arguments = f"link_args: ['-L{tmp_path}', '-lsdk'],"
+    tiny.edit("meson.build", "'src/main.c',", f"'src/main.c', {arguments}")
+    tiny.write(
+        "src/main.c", '#include <stdio.h>\nextern int sdk; int main() { printf("%d", sdk); }'
+    )
+    for number in "12":
+        script = f"echo 'int sdk = {number};' | cc -xc -c -osdk.o - && ar rc libsdk.a sdk.o"
+        run("sh", "-c", script, cwd=tmp_path)
+        tiny.buildkit(*TIZEN)
+        assert says(tiny) == number
+
+
+def test_a_new_mode_is_not_lost_over_a_failed_run(tiny):
+    tiny.buildkit(*TIZEN)
+    (tiny / "include/tiny/tiny.h").chmod(0o755)
+    tiny.append("src/main.c", "oops")
+    tiny.buildkit(*TIZEN, code=1)
+    tiny.edit("src/main.c", "oops\n", "")
+    tiny.buildkit(*TIZEN)
+    tree = unpack(tiny.packages(RPM).values(), tiny.folder.parent / "unpacked")
+    assert os.access(tree / "usr/include/tiny/tiny.h", os.X_OK)
 
 
 def test_where_reads_cannot_be_observed_the_work_is_done_again(tiny):
