@@ -21,6 +21,12 @@ class Pin(NamedTuple):
     license: str = ""
     handover: Handover = Handover()
 
+    @staticmethod
+    def of_address(address: str, is_git: bool) -> "Pin":
+        """As far as the address alone tells."""
+        path = f"third_party/{address.partition('?')[0].rstrip('/').rpartition('/')[2]}"
+        return Pin(path.removesuffix(".git"), git=address) if is_git else Pin(path, url=address)
+
     @property
     def origin(self) -> str:
         return self.url or self.git

@@ -64,7 +64,9 @@ def _clean_variant(folder: Path, name: str) -> None:
 
 def clean_results(dry_run: bool) -> list[Path]:
     """Returns the folders that it removes something from."""
-    paths = [*store.stored_packages(), *store.stored_configs()]
+    from buildkit.workspace.downloads import stored_downloads  # urllib is slow to import
+
+    paths = [*store.stored_packages(), *store.stored_configs(), *stored_downloads()]
     folders = list(dict.fromkeys(path.parent for path in paths))
     if not dry_run:
         for path in paths:

@@ -38,7 +38,10 @@ def build_and_test(plan: Plan, run: Run) -> Product:
         raise UsageError(f"{plan.request.verb} cannot run in a {name} root", hint)
     with run.alone(plan):
         mounts = [writable(plan.work, "/build"), read_only(plan.workspace.folder, "/source")]
-        shell = enter_root(plan, run, mounts, ["build"])
+        is_bundled = plan.system.name in (program.name for program in plan.system.own_programs())
+        shell = enter_root(
+            plan, run, mounts, ["build"] if is_bundled else ["build", plan.system.name]
+        )
         command = _configure_command(plan, shell.root, place)
         if plan.request.dry_run:
             run.journal.notes.append(f"would run: {process.quote(command)}")

@@ -48,12 +48,17 @@ class _Member(NamedTuple):
     open: Callable[[], IO[bytes] | None] | None = None
 
 
-def downloads_folder() -> Path:
-    return cache_folder() / "sources"
+def stored_downloads() -> list[Path]:
+    """Each was made under a lock, which stays beside it."""
+    locks = cache_folder().glob(f"sources/{'[0-9a-f]' * 64}.lock")
+    places = (lock.with_suffix("") for lock in locks)
+    return [place for place in places if place.is_dir() and not place.is_symlink()]
 
 
 def download(pin: Pin, hashes: Hashes) -> Download:
-    folder = downloads_folder() / digest(f"{pin.sha256 or pin.commit} {_is_named_archive(pin)}")
+    folder = (
+        cache_folder() / "sources" / digest(f"{pin.sha256 or pin.commit} {_is_named_archive(pin)}")
+    )
     with locked(folder.with_suffix(".lock")):
         known = Download(folder, read_record(folder / "entries", dict[str, str]) or {})
         files = (path for path, entry in known.entries.items() if entry[0] != "l")

@@ -154,11 +154,19 @@ class CMakeTrial(Trial):
         return {}
 
     def _pin(self, wanted: Sequence[Pin]) -> None:
-        self._pins += (pins := [completed(pin) for pin in wanted])
         tree = self._scratch.tree
+        try:
+            pins = [completed(pin) for pin in wanted]
+            sources = with_pins(Sources(tree, {}), map(If, pins), Hashes(tree.parent / "hashes"))
+        except Failure as failure:
+            switches = " ".join(f"-D{name}=OFF" for name in self._free(_TESTS, now=True))
+            failure.hint = "the project downloads that; turn off what needs it with -D"
+            failure.hint += f"\nif only its tests do: buildkit init {switches}" if switches else ""
+            raise
+        self._pins += pins
         for pin in pins:
             remove(tree / pin.path)
-        stage(with_pins(Sources(tree, {}), map(If, pins), Hashes(tree.parent / "hashes")), tree)
+        stage(sources, tree)
 
     def _turn_on_tests(self) -> None:
         if self.has_tests() or not (switches := self._free(_TESTS, now=False)):

@@ -14,6 +14,7 @@ from buildkit.model.pins import Pin
 from buildkit.system import process
 
 _REMOTE = re.compile(r"(?!file:)[\w+]+://")
+_CLIENTS = {"curl", "wget", "git"}
 
 
 def wanted_downloads(attempt: Attempt) -> list[Pin]:
@@ -47,7 +48,12 @@ def _by_hand(traced: list[Call]) -> Iterator[Pin]:
     for call in traced:
         if call.command == "file" and _REMOTE.match(url := call.after("DOWNLOAD")):
             checksum = call.after("EXPECTED_HASH").lower().partition("sha256=")[2]
-            yield Pin(f"third_party/{posixpath.basename(url)}", url=url, sha256=checksum)
+            yield Pin.of_address(url, is_git=False)._replace(sha256=checksum)
+        elif programs := _CLIENTS & {*map(posixpath.basename, call.words)}:
+            for url in filter(
+                _REMOTE.match, call.words if call.command == "execute_process" else ()
+            ):
+                yield Pin.of_address(url, is_git="git" in programs)
 
 
 def _by_sub_builds(attempt: Attempt, traced: list[Call], cache: Cache) -> Iterator[Pin]:

@@ -13,6 +13,7 @@ from buildkit.system.inputs import Inputs
 
 _SUBPROJECT = re.compile(r"((?:.*/)?subprojects/[^/]+)/(?:meson\.build|CMakeLists\.txt)")
 _REFUSED = "Automatic wrap-based subproject downloading is disabled"
+_FAILED_CLIENT = re.compile(r"ERROR: Command .*?\b(curl|wget|git) .*?(\w+://[^\s'\"`]+).* failed")
 
 
 def _wrap(text: str) -> Mapping[str, str]:
@@ -56,6 +57,8 @@ def handover(pin: Pin, inputs: Inputs, source: str, key: str) -> Handover:
 
 def wanted_downloads(attempt: Attempt) -> Iterator[Pin]:
     """An optional subproject is done without, as in any package build."""
+    if command := _FAILED_CLIENT.search(attempt.log):
+        yield Pin.of_address(command[2], is_git=command[1] == "git")
     if not re.search(f"ERROR: .*{_REFUSED}", attempt.log):
         return
     folder = posixpath.normpath(f"{attempt.source}/subprojects")

@@ -221,6 +221,17 @@ def test_a_damaged_cache_entry_is_fetched_again(wee, server, tmp_path):
     next(tmp_path.glob(f"cache/sources/*/{'?' * 64}")).write_text("changed")
     wee.buildkit("package", "--source", "-t", "tizen")
     assert len(server.asked) == 2
+    wee.buildkit("clean", "--cache")
+    assert not list(tmp_path.glob("cache/sources/*/*"))
+
+
+def test_a_download_by_another_program_is_stopped_and_named(wee, tiny, server):
+    url, _ = server.offer("base.git", b"")
+    wee.append("CMakeLists.txt", f"execute_process(COMMAND git ls-remote {url})")
+    tiny.append("meson.build", f"run_command('git', 'ls-remote', '{url}', check: true)")
+    for project in (wee, tiny):
+        assert f'git = "{url}"' in project.buildkit("build", code=1).stderr
+    assert server.asked == []
 
 
 def test_compiles_reach_a_server_though_configuring_does_not(wee, server):
