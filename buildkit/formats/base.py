@@ -100,4 +100,5 @@ class Format(NamedTuple):
     linter: Linter
     repository: Repository
     recipe: Callable[[Project], str]  # the path of the file that says how to build
+    helper: str  # the path of the script that the recipe calls
     leftovers: Callable[[Project], str]  # a pattern over what its plain tool leaves in a checkout

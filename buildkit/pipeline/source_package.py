@@ -73,6 +73,7 @@ def make_source(
     if not maker.holds_packaging():
         others = [format for format in FORMATS.values() if format.name != target.format]
         paths -= {CONFIG, RECORD, *(format.recipe(project) for format in others)}
+        paths -= {format.helper for format in others}
     tree = folder / f"{project.source_names[target.format]}-{project.version.upstream}"
     stage(sources, tree, paths)
     files = maker.make(project, workspace.changelog, tree, key)

@@ -13,16 +13,19 @@ _LICENSE_FILE = re.compile(r"(LICEN[CS]E|COPYING)([.-][\w.-]+)?", re.IGNORECASE 
 
 
 def license_file(named: str, key: str, folders: Iterable[str], inputs: Inputs) -> str:
-    """The one that the config names, or else the first in these folders."""
+    """The one that the config names, or else the first in these folders.
+
+    Never a link, which rpm would ship without its text.
+    """
     if named:
         if inputs.text(named) is None:
             hint = "if it is in a download or a submodule, fetch that first"
             raise ConfigError(f"{key}.license-file", f"names {named}, which does not exist", hint)
-        return named
+        return inputs.behind(named)
     for folder in (one for one in folders if re.fullmatch(r"[\w./-]+", one, re.ASCII)):
         for path in inputs.glob(posixpath.normpath(f"{folder}/[LlCc][IiOo][CcPp]*")):
             if _LICENSE_FILE.fullmatch(posixpath.basename(path)) and inputs.text(path):
-                return path
+                return inputs.behind(path)
     return ""
 
 

@@ -84,7 +84,7 @@ find_libraries() {
 need_python() {
     minor=$(python_minor)
     for package; do
-        [ -d "debian/$package" ] || continue
+        trees | grep -qxF "debian/$package" || continue
         case $(find "debian/$package" -path '*/dist-packages/*.so' -printf '%f\n' |
             sed 's/.*\.abi3\.so$/stable/; t; s/.*/exact/' | sort -u) in
         exact*) needs="python3 (>= 3.$minor~), python3 (<< 3.$((minor + 1)))" ;;

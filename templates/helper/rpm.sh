@@ -39,16 +39,26 @@ users_script() {
     echo END_OF_USERS
 }
 
-# attributes DESTDIR ATTRIBUTES PATTERN: lines for %files, which rpm merges with each file's own.
+# attributes DESTDIR [MODE PATTERN | USER,GROUP PATTERN]...
+# Lines for %files, which rpm merges with each file's own.
 attributes() {
-    # shellcheck disable=SC2086
-    for file in "$1"$3; do
-        path=$(printf '%s\n' "${file#"$1"}" | sed 's/[][ "%{}\\]/?/g')
-        if [ -d "$file" ]; then
-            echo "%attr($2) %dir $path"
-        else
-            case $path in /usr/share/man/* | /usr/share/info/*) path="$path*" ;; esac
-            echo "%attr($2) $path"
-        fi
-    done
+    destdir=$1
+    shift
+    while [ $# -gt 0 ]; do
+        # shellcheck disable=SC2086
+        find "$destdir"$2 -maxdepth 0 ! -type l -printf "$1 %y %p\n"
+        shift 2
+    done | awk -v start="$destdir" '
+        { path = substr($0, length($1 start) + 4); gsub(/[][ "%{}\\]/, "?", path) }
+        $2 == "d" { path = "%dir " path }
+        path ~ /^\/usr\/share\/(man|info)\// { path = path "*" }
+        !(path in mode) { mode[path] = "-"; owner[path] = "-,-" }
+        { if ($1 ~ /,/) owner[path] = $1; else mode[path] = $1 }
+        END { for (path in mode) print "%attr(" mode[path] "," owner[path] ") " path }' | sort
+}
+
+# drop_lto DESTDIR STRIP: only the compiler that wrote it can read LTO bytecode.
+drop_lto() {
+    find "$1" -type f -name '*.a' -exec grep -qF .gnu.lto_ {} \; \
+        -exec "$2" -g -R '.gnu.lto_*' -R '.gnu.debuglto_*' {} +
 }

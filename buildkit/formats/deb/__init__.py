@@ -7,7 +7,7 @@ from buildkit.formats.deb.linter import Lintian
 from buildkit.formats.deb.reader import DebReader
 from buildkit.formats.deb.repository import AptRepository
 from buildkit.formats.deb.source import Dsc
-from buildkit.formats.deb.view import DebianView
+from buildkit.formats.deb.view import HELPER, DebianView
 
 DEB = Format(
     name="deb",
@@ -19,5 +19,6 @@ DEB = Format(
     linter=Lintian(),
     repository=AptRepository(),
     recipe=lambda project: "debian/rules",
+    helper=HELPER,
     leftovers=leftovers,
 )

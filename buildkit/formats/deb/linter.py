@@ -41,7 +41,7 @@ _WARNINGS = dict.fromkeys(
         "source-is-missing",
     ],
     lint.UPSTREAM,
-)
+) | {"unstripped-binary-or-object": "a prebuilt file is shipped as it is: strip it at its source"}
 _FIXES = {
     "*-not-linked-against-libc": lint.LINK_LIBC,
     "*-script-but-no-*-dep": "add the script's interpreter to the package's depends",

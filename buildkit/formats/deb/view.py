@@ -16,20 +16,8 @@ from buildkit.render.view import View
 from buildkit.roots.apt import clauses, debhelper_compat, tool_dependencies
 
 HELPER = "debian/install-helper"
-# Where a package can have files and still be of use to every architecture.
-_NEUTRAL_FOLDERS = {
-    "bindir",
-    "sbindir",
-    "libexecdir",
-    "datadir",
-    "mandir",
-    "infodir",
-    "docdir",
-    "localedir",
-    "sysconfdir",
-    "localstatedir",
-    "unitdir",
-}
+# What lies here is of use to one architecture only.
+_FOR_ONE_ARCHITECTURE = {"libdir", "includedir", "pythondir"}
 
 
 def build_profile(project: Project, switch: str) -> str:
@@ -124,7 +112,9 @@ class DebianView(View):
             siblings = self.project.packages
             is_neutral = all(c.sibling and siblings[c.sibling].arch_independent for c in choices)
             return "foreign" if is_neutral and not package.has_python else ""
-        return "foreign" if package.role == "tools" and folders <= _NEUTRAL_FOLDERS else ""
+        has_libraries = any(".so" in glob.name for glob in package.globs)
+        is_neutral = not (has_libraries or folders & _FOR_ONE_ARCHITECTURE)
+        return "foreign" if package.role == "tools" and is_neutral else ""
 
     def may_share_generated_files(self, package: Package) -> bool:
         """Then only the build shows whether `Multi-Arch: same` is true."""
@@ -257,8 +247,9 @@ class DebianView(View):
         """A package that dh leaves alone has no folder, and a page may have been compressed."""
         return [
             If(
-                f"test ! -d debian/{self.name(package)} || chmod {mode.zfill(5)} "
-                f"debian/{self.name(package)}{path.as_packaged.widened.on(self.rules_layout)}",
+                f"test ! -d debian/{self.name(package)} || find "
+                f"debian/{self.name(package)}{path.as_packaged.widened.on(self.rules_layout)} "
+                f"-maxdepth 0 ! -type l -exec chmod {mode.zfill(5)} {{}} +",
                 package.when,
             )
             for package in self.packages

@@ -9,7 +9,7 @@ from buildkit.formats.rpm.linter import Rpmlint
 from buildkit.formats.rpm.reader import RpmReader
 from buildkit.formats.rpm.repository import RpmRepository
 from buildkit.formats.rpm.source import SourceRpm
-from buildkit.formats.rpm.view import RpmView, spec_path
+from buildkit.formats.rpm.view import HELPER, RpmView, spec_path
 from buildkit.roots.gbs import GbsRoot
 
 
@@ -27,5 +27,6 @@ RPM = Format(
     linter=Rpmlint(),
     repository=RpmRepository(),
     recipe=spec_path,
+    helper=HELPER,
     leftovers=lambda project: "obj-rpm",
 )

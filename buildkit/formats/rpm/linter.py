@@ -68,6 +68,7 @@ _WARNINGS = {
     ),
     **dict.fromkeys(("non-readable", "non-standard-*-perm", "set[ug]id-binary"), _MODE),
     "env-script-interpreter": "rpm cannot see the interpreter: add it to the package's depends",
+    "uncompressed-zip": "data is shipped as it is; compress it at its source, if its readers can",
     "invalid-soname": "give the library a soversion, if other projects link with it",
 }
 _FIXES = {

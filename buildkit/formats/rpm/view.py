@@ -56,7 +56,8 @@ class RpmView(View):
         self.source_name = project.source_names["rpm"]
         self.main = next((p for p in self.packages if self.name(p) == self.source_name), None)
         self.all_noarch = all(package.arch_independent for package in self.packages)
-        self.license_files = [project.license_file] if project.license_file else []
+        own = InstallPath("root", project.license_file).widened.rest
+        self.license_files = [own] if own else []
         if project.bundled or not project.license_file:
             self.license_files.append(_COPYRIGHT)
         self.assumed_release = release_number(target.release)
@@ -196,7 +197,11 @@ class RpmView(View):
     @property
     def closing_commands(self) -> list[If[str]]:
         """What %install reads off the finished build root."""
-        commands = []
+        commands = [
+            If(self._attribute_command(package), package.when)
+            for package in self.packages
+            if package.modes or package.owners
+        ]
         for package in filter(scripts.needs_users_early, self.packages):
             globs = " ".join(f"'{self.path(rule.value)}'" for rule in package.below("sysusers.d"))
             command = (
@@ -240,20 +245,28 @@ class RpmView(View):
         entries = [f for f in folders if f.when.always or If(f.value) not in folders]
         entries += [If(self._entry(glob.value, package), glob.when) for glob in globs]
         entries += [If(self._entry(c, package)) for c in package.conffiles if c not in listed]
-        entries += map(If, self._attributes(package))
         entries += [
             If(f"%exclude {self.path(item.value.as_packaged)}", item.when)
             for item in self.here(package.exclude, package.when)
         ]
         return self.lines(entries)
 
-    def _attributes(self, package: Package) -> Iterator[str]:
-        """rpm merges these with the file's own entry. %dir keeps them off what a folder holds."""
-        modes, owners = dict(package.modes), dict(package.owners)
-        for path in modes | owners:
-            owner = owners.get(path, "-:-").replace(":", ",")
-            mode = modes.get(path, "-")
-            yield f"%attr({mode},{owner}) %dir {self.path(path.as_packaged)}"
+    def file_options(self, package: Package) -> str:
+        """The lists that %install makes for %files."""
+        lists = [self.optional_list(package)] if self.optional_globs(package) else []
+        if package.modes or package.owners:
+            lists.append(self._attribute_list(package))
+        return "".join(f" -f {file}" for file in lists)
+
+    def _attribute_list(self, package: Package) -> str:
+        return f"{self.build_folder}/{package.key}.attributes"
+
+    def _attribute_command(self, package: Package) -> str:
+        """Only the build shows which of these are folders."""
+        settings = (*package.modes, *package.owners)
+        words = (f"{value.replace(':', ',')} '{self.path(path)}'" for path, value in settings)
+        command = f"{HELPER} attributes %{{buildroot}} {' '.join(words)}"
+        return f"{command} > {self._attribute_list(package)}"
 
     def _entry(self, glob: InstallPath, package: Package) -> str:
         entry = self.path(glob.as_packaged)

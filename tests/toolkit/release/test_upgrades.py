@@ -40,6 +40,7 @@ former-links = { "{datadir}/kit/current" = "v1" }
 removed-conffiles = ["/etc/kit/gone"]
 moved-conffiles = { "/etc/kit/m" = "/etc/kit/moved" }
 modes = { "{datadir}/kit/secret" = "0700" }
+owners = { "{datadir}/kit/secret/*" = "root:adm" }
 """
 
 
