@@ -114,10 +114,10 @@ class Rpmbuild(Driver):
         project, variant = self.area.project, self.area.variant
         packages, layout = project.packages_for(variant), Layout.of(variant)
         added = {path.on(layout) for package in packages for path in package.added_paths}
-        license = Path(project.license_file or "copyright").name
+        licenses = (Path(project.license_file).name, "copyright", "")
         for name in (package.names["rpm"] for package in packages):
             folders = (name, f"{name}-{self.area.version.upstream}")
-            added |= {f"/usr/share/licenses/{f}/{end}" for f in folders for end in (license, "")}
+            added |= {f"/usr/share/licenses/{f}/{end}" for f in folders for end in licenses}
         others = added | InstalledTree(layout, paths).left_out(project, variant)
         return [path for path in paths if path not in others and not _ADDED_BY_RPM.match(path)]
 

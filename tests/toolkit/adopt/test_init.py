@@ -199,3 +199,13 @@ def test_a_project_of_many_parts_packages_with_no_edit(many, script):
     assert field(rpms["many-things"], "SUMMARY").startswith('"100%" useful library')
     assert "/usr/share/things/models/small/a.bin" in files_in(rpms["many-things-data"])
     assert ("many-things-doc" in debs) == bool(script)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("way", [(), ("--no-cache",)], ids=["in stages", "in one run"])
+def test_sources_may_have_the_names_of_debians_targets(bare, way):
+    for name in ("build/configure.py", "binary", "clean"):
+        bare.write(name, "\n")
+    bare.buildkit("init", env=WHO)
+    bare.buildkit("package", "-t", "ubuntu", *way)
+    assert "/usr/bin/tiny" in files_in(bare.packages(DEB)["tiny-tools"])
