@@ -88,6 +88,8 @@ def _summary(descriptions: Sequence[str], name: str) -> tuple[Value, Value]:
             return Value(summary), Value("")
         short = textwrap.shorten(re.split(r"[,;.] | \(| - ", summary)[0], _WIDTH, placeholder="")
         whole = textwrap.fill(f"{summary}.", _WIDTH)
+        if whole.partition("\n")[0] == short:  # which lintian takes for a mistake
+            whole = textwrap.fill(f"{name}: {summary}.", _WIDTH)
         return Value(short or name, "the project's own is too long, and was cut"), Value(whole)
     return Value(f"Packages of {name}", "nothing in the project describes it"), Value("")
 
