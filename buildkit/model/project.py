@@ -204,7 +204,7 @@ class Tests(NamedTuple):
     @property
     def need_runner(self) -> bool:
         """Whether the build system's own test command is too little."""
-        return self.enabled and bool(self.env or self.skips or self.commands)
+        return self.enabled and bool(self.env or self.skips or self.commands or self.build_links)
 
     @property
     def runner_arguments(self) -> list[If[str]]:

@@ -131,3 +131,16 @@ def test_the_rendered_files_skip_the_same_without_buildkit(tmp_path, tool):
     release = run(*command, check=False, **options)
     assert release.returncode and re.search("doomed +FAIL", release.stdout)
     assert "Skipped by the skip list: 3" in run(*command, ci, **options).stdout
+
+
+def test_a_build_link_serves_the_build_systems_own_tests(tiny):
+    tiny.append(
+        "meson.build",
+        "test('link', find_program('test'), args: ['-x', meson.current_source_dir() / 'out/tiny'])",
+    )
+    tiny.append("buildkit.toml", '\n[tests]\nbuild-link = "out"\n')
+    tiny.buildkit("render")
+    assert result(tiny)["tests"]["passed"] == 2 and not (tiny / "out").is_symlink()
+    tiny.write("out/mine", "")
+    assert "out is in the way" in tiny.buildkit("test", code=1).stderr
+    assert (tiny / "out/mine").exists()
