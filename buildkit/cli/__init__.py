@@ -17,6 +17,7 @@ from buildkit.cli import (
     rendering,
     starting,
 )
+from buildkit.cli.members import for_each_member
 from buildkit.errors import BuildkitError, Interrupted, as_failure
 from buildkit.system import ui
 
@@ -29,18 +30,18 @@ app = typer.Typer(
 
 for verb in (
     starting.init,
-    rendering.render,
+    for_each_member(rendering.render),
     building.build,
     building.test,
     building.package,
     releasing.verify,
-    releasing.bump,
+    for_each_member(releasing.bump),
     releasing.release,
     adopting.audit,
     adopting.import_,
-    inspecting.show,
+    for_each_member(inspecting.show),
     housekeeping.doctor,
-    housekeeping.clean,
+    for_each_member(housekeeping.clean),
 ):
     app.command(verb.__name__.rstrip("_"))(verb)
 

@@ -30,6 +30,7 @@ class Running(NamedTuple):
     verbose: bool
     report: str
     as_json: bool
+    extra_packages: flags.Names
 
 
 def build(
@@ -42,6 +43,7 @@ def build(
     defines: Defines = None,
     root: flags.Root = flags.RootKind.host,
     refresh_root: flags.RefreshRoot = False,
+    extra_packages: flags.ExtraPackages = None,
     jobs: flags.Jobs = None,
     no_cache: flags.NoCache = False,
     frozen: flags.Frozen = False,
@@ -63,7 +65,12 @@ def build(
         refresh_root=refresh_root,
     )
     choice = Choice(target, arch, profile, on, off, everything)
-    _run(request, choice, Rendering(frozen, force), Running(jobs, verbose, report, as_json))
+    _run(
+        request,
+        choice,
+        Rendering(frozen, force),
+        Running(jobs, verbose, report, as_json, extra_packages),
+    )
 
 
 def test(
@@ -80,6 +87,7 @@ def test(
     no_tests: Annotated[bool, typer.Option("--no-tests", hidden=True)] = False,
     root: flags.Root = flags.RootKind.host,
     refresh_root: flags.RefreshRoot = False,
+    extra_packages: flags.ExtraPackages = None,
     jobs: flags.Jobs = None,
     no_cache: flags.NoCache = False,
     frozen: flags.Frozen = False,
@@ -103,7 +111,12 @@ def test(
         refresh_root=refresh_root,
     )
     choice = Choice(target, arch, profile, on, off, everything)
-    _run(request, choice, Rendering(frozen, force), Running(jobs, verbose, report, as_json))
+    _run(
+        request,
+        choice,
+        Rendering(frozen, force),
+        Running(jobs, verbose, report, as_json, extra_packages),
+    )
 
 
 def package(
@@ -121,6 +134,7 @@ def package(
     snapshot: flags.Snapshot = False,
     root: flags.Root = flags.RootKind.host,
     refresh_root: flags.RefreshRoot = False,
+    extra_packages: flags.ExtraPackages = None,
     jobs: flags.Jobs = None,
     no_cache: flags.NoCache = False,
     frozen: flags.Frozen = False,
@@ -148,21 +162,25 @@ def package(
         "package", not no_tests, not no_cache, root.is_clean, dry_run, refresh_root=refresh_root
     )
     choice = Choice(target, arch, profile, on, off, everything)
-    _run(request, choice, rendering, Running(jobs, verbose, report, as_json))
+    _run(request, choice, rendering, Running(jobs, verbose, report, as_json, extra_packages))
 
 
 def _package_sources(
     names: flags.Names, rendering: Rendering, dry_run: bool, as_json: bool
 ) -> None:
-    from buildkit.model.selection import known_names
+    from buildkit.cli.scope import open_scope
+    from buildkit.model.conditions import RELEASE
     from buildkit.pipeline.source_package import package_sources
-    from buildkit.workspace.workspace import open_workspace
 
-    workspace = open_workspace()
-    targets = workspace.project.targets
-    names = known_names(names or targets, targets, "target")
-    workspace = _render_first(workspace, rendering, dry_run)
-    made = [] if dry_run else package_sources(workspace, [targets[name] for name in names])
+    scope = open_scope()
+    chosen = scope.variants(Choice(names, None, [RELEASE], everything=True))
+    targets = {name: list(dict.fromkeys(one.target for one in chosen[name])) for name in chosen}
+    names = list(dict.fromkeys(target.name for each in targets.values() for target in each))
+    scope = scope.changed(lambda workspace: _render_first(workspace, rendering, dry_run))
+    made = []
+    for name in () if dry_run else targets:
+        with scope.naming(name):
+            made += package_sources(scope.workspaces[name], targets[name])
     if as_json:
         sources = [{"id": one.id, "version": one.version, "files": one.files} for one in made]
         ui.result_json({"ok": True, "sources": sources})
@@ -175,26 +193,24 @@ def _package_sources(
 
 def _run(request: "Request", choice: Choice, rendering: Rendering, running: Running) -> None:
     from buildkit.cache.store import size_limit
+    from buildkit.cli.scope import open_scope
     from buildkit.cli.summary import conclude
-    from buildkit.pipeline.matrix import run_matrix
-    from buildkit.pipeline.plan import Plan
-    from buildkit.workspace.workspace import open_workspace
 
     size_limit()
-    workspace = open_workspace()
-    variants = choice.variants(workspace.project)
-    workspace = _render_first(workspace, rendering, request.dry_run)
+    scope = open_scope()
+    chosen = scope.variants(choice)
+    scope = scope.changed(lambda workspace: _render_first(workspace, rendering, request.dry_run))
     if request.verb == "package":
         from buildkit.pipeline.package import package as work
     else:
         from buildkit.pipeline.direct import build_and_test as work
 
         if not (choice.targets or choice.everything):
-            variants = [variant for variant in variants if variant.target == variants[0].target]
-    plans = [Plan(workspace, variant, request) for variant in variants]
-    outcomes = run_matrix(plans, work, running.jobs or flags.cores(), running.verbose)
-    report = running.report or (workspace.work() / "report" if choice.everything else "")
-    conclude(workspace, request, outcomes, running.as_json, report)
+            chosen = {n: [v for v in own if v.target == own[0].target] for n, own in chosen.items()}
+    plans = [scope.plan(n, v, request, running.extra_packages) for n in chosen for v in chosen[n]]
+    outcomes = scope.run(plans, work, running.jobs or flags.cores(), running.verbose)
+    report = running.report or (scope.report_folder() if choice.everything else "")
+    conclude(scope, request, outcomes, running.as_json, report)
 
 
 def _render_first(workspace: "Workspace", rendering: Rendering, dry_run: bool) -> "Workspace":

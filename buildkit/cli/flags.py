@@ -67,6 +67,10 @@ Root = Annotated[
 RefreshRoot = Annotated[
     bool, typer.Option("--refresh-root", help="Bring the root up to date with its repositories.")
 ]
+ExtraPackages = Annotated[
+    Names,
+    typer.Option("--extra-packages", metavar="DIR", help="Built packages for the build-deps."),
+]
 Jobs = Annotated[
     int | None,
     typer.Option("-j", "--jobs", min=1, metavar="N", help="For all variants. Default: the cores."),

@@ -25,19 +25,24 @@ def doctor(
     as_json: flags.Json = False,
 ) -> None:
     """Find the missing tools and build dependencies."""
-    from buildkit.pipeline.prerequisites import examine
+    from buildkit.cli.scope import open_scope
+    from buildkit.pipeline.prerequisites import Prerequisite, examine
     from buildkit.roots import apt
     from buildkit.system.process import quote
-    from buildkit.workspace.workspace import open_workspace, project_folder
+    from buildkit.workspace.workspace import project_folder
 
-    project = open_workspace().project if project_folder() else None
-    variants = (
-        flags.Choice(target, arch, profile, on, off, everything).variants(project)
-        if project
-        else []
-    )
-    question = (project, variants, root.is_clean, everything)
-    found = examine(*question)
+    def needs() -> list[Prerequisite]:
+        if not project_folder():
+            return examine(None, [], root.is_clean, everything)
+        scope, by_name = open_scope(), dict[str, Prerequisite]()
+        choice = flags.Choice(target, arch, profile, on, off, everything)
+        for name, variants in scope.variants(choice).items():
+            project = scope.workspaces[name].project
+            own = examine(project, variants, root.is_clean, everything, bool(scope.stack))
+            by_name |= {f"{one.name} {one.purpose}": one for one in own}
+        return list(by_name.values())
+
+    found = needs()
     missing = list(dict.fromkeys(one.package for one in found if one.package and not one.present))
     if install and missing and dry_run:
         ui.result("\n".join(map(quote, apt.install_commands(missing))))
@@ -45,7 +50,7 @@ def doctor(
     if install and missing:
         ui.note(f"Installing {', '.join(missing)}")
         apt.install(missing)
-        found = examine(*question)
+        found = needs()
     absent = [one for one in found if not one.present]
     if as_json:
         fields = ("name", "package", "job", "present")

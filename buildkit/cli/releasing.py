@@ -14,13 +14,15 @@ from buildkit.errors import UsageError
 from buildkit.system import ui
 
 if TYPE_CHECKING:
+    from buildkit.cli.scope import Scope
     from buildkit.model.conditions import Variant
     from buildkit.model.findings import Result
-    from buildkit.model.project import Project
     from buildkit.model.results import Outcome
     from buildkit.pipeline.plan import Plan
+    from buildkit.pipeline.stack import Lineup
     from buildkit.release.archive import Archive
     from buildkit.release.cut import Release
+    from buildkit.verify.subject import Candidate
     from buildkit.workspace.workspace import Workspace
 
 Against = Annotated[
@@ -57,6 +59,7 @@ def verify(
         typer.Option("--root", help="Where to build. Default: where dist/ was built."),
     ] = None,
     refresh_root: flags.RefreshRoot = False,
+    extra_packages: flags.ExtraPackages = None,
     snapshot: flags.Snapshot = False,
     jobs: flags.Jobs = None,
     no_cache: flags.NoCache = False,
@@ -68,48 +71,56 @@ def verify(
     as_json: flags.Json = False,
 ) -> None:
     """Package if need be, then check the packages."""
-    from buildkit.cli.rendering import bring_up_to_date
+    from buildkit.cli.scope import open_scope
     from buildkit.cli.verdict import show_results, stop_unless_verified
     from buildkit.model.manifest import Manifest, read_manifest
-    from buildkit.pipeline.plan import Plan, Request
+    from buildkit.pipeline.plan import Request
+    from buildkit.pipeline.stack import Lineup, step_of
     from buildkit.release.baseline import lacking_release, rebuilt
     from buildkit.release.snapshot import as_snapshot
     from buildkit.verify.checks import CHECKS
-    from buildkit.verify.runner import choose_checks, run_checks
+    from buildkit.verify.runner import choose_checks
     from buildkit.verify.subject import Candidate
-    from buildkit.workspace.workspace import open_workspace
 
-    workspace = open_workspace()
-    variants = flags.Choice(target, arch, profile, on, off, everything).variants(workspace.project)
+    scope = open_scope()
+    chosen = scope.variants(flags.Choice(target, arch, profile, on, off, everything))
     checks = choose_checks(only or (), skip or (), reproducible)
     if not (no_build or dry_run):
-        bring_up_to_date(workspace, frozen=frozen)
-    workspace = as_snapshot(workspace) if snapshot else workspace
-    archive = context.with_resource(_archive(workspace))
-    lacking = None
+        scope.changed(lambda workspace: _rendered(workspace, frozen))
+    scope = scope.changed(as_snapshot) if snapshot else scope
+    archive, lacking = context.with_resource(_archive(scope)), {}
     if not against and any(checks.get(check.name) for check in CHECKS if check.compares):
-        lacking = lacking_release(archive, workspace, workspace.project.releasing)
-    previous = None if lacking else _previous(workspace, archive, against, variants)
-    if dry_run:
-        used = {"variants": [v.id for v in variants], "checks": [c for c in checks if checks[c]]}
-        _show_plan(
-            used | {"against": [str(previous)] if previous else [lacking.name] if lacking else []},
-            as_json,
+        found = (
+            (n, lacking_release(archive, scope.workspaces[n], scope.releasing)) for n in chosen
         )
-        return
+        lacking = {name: tag for name, tag in found if tag}
+    previous = _previous(
+        scope, archive, against, {n: chosen[n] for n in chosen if n not in lacking}
+    )
     plans, jobs = [], jobs or flags.cores()
-    for variant in variants:
-        before = read_manifest(workspace.dist(variant), Manifest)
+    for name, variant in [(one, each) for one in chosen for each in chosen[one]]:
+        before = read_manifest(scope.workspaces[name].dist(variant), Manifest)
         clean = root.is_clean if root else bool(before and before.root == "clean")
         request = Request(
             "package", cache=not no_cache, clean_root=clean, refresh_root=refresh_root
         )
-        plans.append(Plan(workspace, variant, request))
+        plans.append(scope.plan(name, variant, request, extra_packages))
+    lineup = scope.stack and Lineup(scope.stack, plans)
+    plans = lineup.plans if lineup else plans
+    if dry_run:
+        used = {"variants": [p.name for p in plans], "checks": [c for c in checks if checks[c]]}
+        earlier = [*map(str, previous.values()), *(tag.name for tag in lacking.values())]
+        _show_plan(used | {"against": earlier}, as_json)
+        return
     if not no_build:
-        _package_or_stop(plans, jobs, False, as_json)
-    if lacking:
-        previous = rebuilt(lacking, plans, jobs)
-    results = run_checks([Candidate(plan) for plan in plans], checks, previous, jobs)
+        _package_or_stop(scope, lineup, plans, jobs, False, as_json)
+    for name, tag in lacking.items():
+        own = [plan for plan in plans if plan.project.name == name]
+        if lineup:
+            own = [lineup.offering(plan, lineup.order.below(step_of(plan))) for plan in own]
+        if folder := rebuilt(tag, own, jobs):
+            previous[name] = folder
+    results = _check(lineup, [Candidate(plan) for plan in plans], checks, previous, jobs)
     stop_unless_verified(results, verbose, as_json)
     show_results(results, verbose, as_json)
 
@@ -179,109 +190,199 @@ def release(
     as_json: flags.Json = False,
 ) -> None:
     """Build, test, verify and sign this commit, add it to the repositories, and tag it."""
-    from buildkit.cli.rendering import bring_up_to_date
+    from buildkit.cli.scope import open_scope
     from buildkit.cli.verdict import show_results, stop_unless_verified
+    from buildkit.model.results import label
     from buildkit.release.archive import complete
     from buildkit.release.cut import Built, Order, Release, publish
     from buildkit.release.signing import find_key, trusted_keys
-    from buildkit.verify.runner import choose_checks, run_checks
-    from buildkit.workspace.workspace import open_workspace
+    from buildkit.release.stack import line_up, members_to_cut
+    from buildkit.verify.runner import choose_checks
 
-    workspace = open_workspace()
-    project, archive = workspace.project, context.with_resource(_archive(workspace, output))
-    binaries, trials = _release_variants(project, target, arch, profile, source_only)
-    checks = choose_checks((), skip or (), reproducible)
-    bring_up_to_date(workspace, frozen=True)
-    signer = None if unsigned else find_key(key or project.releasing.key, project.maintainer)
-    trusted = trusted_keys(project.releasing, project.maintainer, signer)
-    complete(archive, [workspace], project.releasing, trusted, bool(against), new_repository)
-    cut = Release(workspace, archive, Order(binaries, trials, root.is_clean, signer))
-    previous = _previous(workspace, archive, against, binaries + trials)
-    jobs = jobs or flags.cores()
-    results: list[Result] = []
+    scope = open_scope()
+    settings, maintainer = scope.releasing, scope.first.project.maintainer
+    variants = _release_variants(scope, target, arch, profile, source_only)
+    checks, jobs = choose_checks((), skip or (), reproducible), jobs or flags.cores()
+    scope.changed(lambda workspace: _rendered(workspace, frozen=True))
+    key = key or settings.key or scope.first.project.releasing.key
+    signer = None if unsigned else find_key(key, maintainer)
+    trusted = trusted_keys(settings, maintainer, signer)
+    archive = context.with_resource(_archive(scope, output))
+    complete(
+        archive, [*scope.workspaces.values()], settings, trusted, bool(against), new_repository
+    )
+    cuts = []
+    for name in members_to_cut(scope.stack, archive) if scope.stack else variants:
+        if name in variants:
+            with scope.naming(name):
+                order = Order(*variants[name], root.is_clean, signer)
+                cuts.append(Release(scope.workspaces[name], archive, order))
+    if not cuts:
+        raise UsageError("no member has changed since its release")
+    new = [cut for cut in cuts if not cut.folder.exists()]
+    previous = _previous(scope, archive, against, {cut.name: cut.variants for cut in new})
+    plans, lineup = [plan for cut in new for plan in cut.plans(dry_run)], None
+    if scope.stack:
+        lineup, others = line_up(scope.stack, archive, new, dry_run)
+        plans, previous = lineup.plans, {**previous, **others}
+
+    def within(cut: Release, text: str) -> str:
+        return label(cut.name if scope.stack else "", text)
+
     if dry_run:
-        _package_or_stop(cut.plans(dry_run=True), jobs, verbose, as_json)
+        _package_or_stop(scope, lineup, plans, jobs, verbose, as_json)
         plan = {
-            "binaries": [variant.id for variant in binaries],
-            "sources": [target.name for target in cut.targets],
+            "binaries": [within(cut, one.id) for cut in cuts for one in cut.order.binaries],
+            "sources": [within(cut, target.name) for cut in cuts for target in cut.targets],
             "checks": [name for name in checks if checks[name]],
             "key": [signer.fingerprint] if signer else [],
-            "folder": [os.path.relpath(cut.folder)],
-            "tag": [cut.tag],
+            "folder": [os.path.relpath(cut.folder) for cut in cuts],
+            "tag": [cut.tag for cut in cuts],
         }
         _show_plan(plan, as_json)
         return
-    if cut.folder.exists():
-        ui.note(f"{project.version.full} was built before; completing its repository and its tag")
-        publish(archive, [Built(cut)], signer, trusted)
-    else:
-        with tempfile.TemporaryDirectory(prefix="buildkit-release-") as scratch:
-            archive.to_carry_over()  # a damaged package shows before the long builds
-            cut.make_sources(Path(scratch))
-            outcomes = _package_or_stop(cut.plans(), jobs, verbose, as_json)
-            results = run_checks(cut.candidates(), checks, previous, jobs)
-            stop_unless_verified(results, verbose, as_json)
-            publish(archive, [Built(cut, outcomes, results)], signer, trusted)
+    archive.to_carry_over()  # a damaged package shows before the long builds
+    scratch = Path(context.with_resource(tempfile.TemporaryDirectory(prefix="buildkit-release-")))
+    for cut in cuts:
+        if cut in new:
+            with scope.naming(cut.name):
+                cut.make_sources(scratch / cut.name)
+        else:
+            what = within(cut, cut.version.full)
+            ui.note(f"{what} was built before; completing its repository and its tag")
+    outcomes = _package_or_stop(scope, lineup, plans, jobs, verbose, as_json)
+    results = _check(
+        lineup, [one for cut in new for one in cut.candidates()], checks, previous, jobs
+    )
+    stop_unless_verified(results, verbose, as_json)
+    builds = []
+    for cut in cuts:
+        start = within(cut, "")
+        own = (
+            r._replace(variant=r.variant.removeprefix(start))
+            for r in results
+            if r.variant.startswith(start)
+        )
+        builds.append(
+            Built(cut, [one for one in outcomes if one.name.startswith(start)], list(own))
+        )
+    publish(archive, builds, signer, trusted)
     if results and not as_json:
         show_results(results, verbose, as_json)
-    _show_release(cut, results, as_json)
+    _show_release(scope, cuts, results, as_json)
+
+
+def _rendered(workspace: "Workspace", frozen: bool) -> "Workspace":
+    from buildkit.cli.rendering import bring_up_to_date
+
+    bring_up_to_date(workspace, frozen=frozen)
+    return workspace
 
 
 @contextlib.contextmanager
-def _archive(workspace: "Workspace", output: str = "") -> "Iterator[Archive]":
+def _archive(scope: "Scope", output: str = "") -> "Iterator[Archive]":
     from buildkit.release.archive import Archive
+    from buildkit.release.stack import store_of
     from buildkit.release.store import Store
 
-    project = workspace.project
-    folder = Path(output).absolute() if output else workspace.folder / project.releasing.folder
-    store = Store(folder, project.name, {project.name: [folder]})
+    folder = Path(output).absolute() if output else scope.folder / scope.releasing.folder
+    store = (
+        store_of(scope.stack, folder)
+        if scope.stack
+        else Store(folder, scope.name, {scope.name: [folder]})
+    )
     with tempfile.TemporaryDirectory(prefix="buildkit-archive-") as scratch:
-        yield Archive(store, [project], Path(scratch))
+        yield Archive(store, [one.project for one in scope.workspaces.values()], Path(scratch))
 
 
 def _previous(
-    workspace: "Workspace", archive: "Archive", against: str, variants: "list[Variant]"
-) -> Path | None:
+    scope: "Scope", archive: "Archive", against: str, variants: "dict[str, list[Variant]]"
+) -> dict[str, Path]:
+    """For a stack, `against` has a folder for each member that is to be compared with."""
     from buildkit.verify.subject import folder_of_packages
 
-    if against:
-        return folder_of_packages(Path(against), workspace, variants)
-    return archive.previous(workspace, variants)
+    if against and scope.stack and not any(Path(against, n).is_dir() for n in scope.workspaces):
+        raise UsageError(
+            f"{against} has no folder with a member's name, such as {scope.first.project.name}"
+        )
+    found = {}
+    for name, own in variants.items():
+        given, workspace = Path(against, name if scope.stack else ""), scope.workspaces[name]
+        if against and (given.is_dir() or not scope.stack):
+            found[name] = folder_of_packages(given, workspace, own)
+        elif folder := archive.previous(workspace, own):
+            found[name] = folder
+    return found
 
 
 def _release_variants(
-    project: "Project",
+    scope: "Scope",
     targets: flags.Names,
     arches: flags.Names,
     profiles: flags.Names,
     source_only: flags.Names,
-) -> "tuple[list[Variant], list[Variant]]":
-    """Those whose binaries are released, and one trial for each other target."""
+) -> "dict[str, tuple[list[Variant], list[Variant]]]":
+    """Each project's variants whose binaries are released, and one trial for each other target."""
     from buildkit.model.conditions import RELEASE
     from buildkit.model.selection import switched_profile
     from buildkit.roots.host import host_arch
 
-    if (chosen := profiles or [switched_profile(project, os.environ)]) != [RELEASE]:
-        hint = "drop -p, and unset the profile's switch in the environment"
-        raise UsageError(f"a release has the release profile, not {', '.join(chosen)}", hint)
-    variants = flags.Choice(targets, arches, chosen, everything=True).variants(project)
-    others = flags.Choice(source_only, None, chosen, everything=True).variants(project)
-    others = sorted(others, key=lambda variant: variant.arch == host_arch()) if source_only else []
-    trials = {variant.target: variant for variant in others}
-    return [v for v in variants if v.target not in trials], list(trials.values())
+    for workspace in scope.workspaces.values():
+        if (chosen := profiles or [switched_profile(workspace.project, os.environ)]) != [RELEASE]:
+            hint = "drop -p, and unset the profile's switch in the environment"
+            raise UsageError(f"a release has the release profile, not {', '.join(chosen)}", hint)
+    variants = scope.variants(flags.Choice(targets, arches, [RELEASE], everything=True))
+    others = (
+        scope.variants(flags.Choice(source_only, None, [RELEASE], everything=True))
+        if source_only
+        else {}
+    )
+    found = {}
+    for name in {**variants, **others}:
+        native_last = sorted(others.get(name, ()), key=lambda one: one.arch == host_arch())
+        trials = {variant.target: variant for variant in native_last}
+        found[name] = (
+            [v for v in variants.get(name, ()) if v.target not in trials],
+            [*trials.values()],
+        )
+    return found
 
 
 def _package_or_stop(
-    plans: "list[Plan]", jobs: int, verbose: bool, as_json: bool
+    scope: "Scope",
+    lineup: "Lineup | None",
+    plans: "list[Plan]",
+    jobs: int,
+    verbose: bool,
+    as_json: bool,
 ) -> "list[Outcome]":
     from buildkit.cli.summary import conclude
     from buildkit.pipeline.matrix import run_matrix
     from buildkit.pipeline.package import package
 
-    outcomes = run_matrix(plans, package, jobs, verbose)
+    if not plans:
+        return []
+    outcomes = (
+        lineup.run(package, jobs, verbose) if lineup else run_matrix(plans, package, jobs, verbose)
+    )
     if any(outcome.error for outcome in outcomes):
-        conclude(plans[0].workspace, plans[0].request, outcomes, as_json, report="")
+        conclude(scope, plans[0].request, outcomes, as_json, report="")
     return outcomes
+
+
+def _check(
+    lineup: "Lineup | None",
+    candidates: "list[Candidate]",
+    checks: dict[str, bool],
+    previous: dict[str, Path],
+    jobs: int,
+) -> "list[Result]":
+    from buildkit.verify.runner import run_checks
+    from buildkit.verify.stack import check_stack
+
+    if lineup:
+        return check_stack(lineup, candidates, checks, previous, jobs)
+    return run_checks(candidates, checks, next(iter(previous.values()), None), jobs)
 
 
 def _show_plan(plan: dict[str, list[str]], as_json: bool) -> None:
@@ -291,35 +392,30 @@ def _show_plan(plan: dict[str, list[str]], as_json: bool) -> None:
         ui.table(["Would use", ""], ([name, ", ".join(plan[name]) or "none"] for name in plan))
 
 
-def _show_release(cut: "Release", results: "list[Result]", as_json: bool) -> None:
+def _show_release(
+    scope: "Scope", cuts: "list[Release]", results: "list[Result]", as_json: bool
+) -> None:
     from msgspec import to_builtins
 
     from buildkit.release.record import read_record
     from buildkit.system.process import quote
 
-    upload = [
-        "rsync",
-        "-a",
-        "--delay-updates",
-        f"{os.path.relpath(cut.store.repository)}/",
-        "HOST:FOLDER/",
-    ]
-    commands = [quote(command) for command in (*cut.next_commands(), upload)]
+    repository = cuts[0].store.repository
+    upload = ["rsync", "-a", "--delay-updates", f"{os.path.relpath(repository)}/", "HOST:FOLDER/"]
+    commands = [*(quote(command) for cut in cuts for command in cut.next_commands()), quote(upload)]
     if as_json:
+        records = {c.name: {**to_builtins(read_record(c.folder)), "folder": c.folder} for c in cuts}
+        own = {"members": records} if scope.stack else records[scope.name]
         checks = [result.as_json() for result in results]
-        where = {"folder": cut.folder, "repository": cut.store.repository}
         ui.result_json(
-            {
-                "ok": True,
-                **to_builtins(read_record(cut.folder)),
-                **where,
-                "checks": checks,
-                "next": commands,
-            }
+            {"ok": True, **own, "repository": repository, "checks": checks, "next": commands}
         )
         return
-    ui.result(f"\nReleased {cut.version.full} in {os.path.relpath(cut.folder)}, tagged {cut.tag}.")
-    if not cut.order.key:
+    ui.result()
+    for cut in cuts:
+        what = f"{cut.name} {cut.version.full}" if scope.stack else cut.version.full
+        ui.result(f"Released {what} in {os.path.relpath(cut.folder)}, tagged {cut.tag}.")
+    if not cuts[0].order.key:
         ui.result("Nothing is signed. A PPA takes an upload only after `debsign`.")
     ui.result("Nothing was pushed or uploaded. To publish:")
     ui.result("\n".join(f"  {command}" for command in commands))

@@ -6,17 +6,17 @@ from pathlib import Path
 
 import typer
 
+from buildkit.cli.scope import Scope
 from buildkit.model.results import Outcome
 from buildkit.pipeline import reports
 from buildkit.pipeline.plan import Request
 from buildkit.system import ui
-from buildkit.workspace.workspace import Workspace
 
 _STYLES = {"ok": "green", "failed": "red"}
 
 
 def conclude(
-    workspace: Workspace,
+    scope: Scope,
     request: Request,
     outcomes: Sequence[Outcome],
     as_json: bool,
@@ -26,13 +26,13 @@ def conclude(
     _show_failures(outcomes)
     files = []
     if report and not request.dry_run:
-        files = reports.write_reports(workspace.project, outcomes, Path(report))
+        files = reports.write_reports(scope.name, scope.title, outcomes, Path(report))
     if as_json:
         variants = [reports.as_json(outcome) for outcome in outcomes]
         ui.result_json({"ok": not errors, "variants": variants, "reports": files})
     else:
         if not request.dry_run:
-            _show_table(workspace, request, outcomes)
+            _show_table(scope, request, outcomes)
         _show_notes(outcomes)
         if len({outcome.variant.arch for outcome in outcomes}) > 1 and not request.dry_run:
             _show_grid(outcomes)
@@ -50,7 +50,7 @@ def _show_failures(outcomes: Sequence[Outcome]) -> None:
             by_cause.setdefault(outcome.error.message, []).append(outcome)
     for group in by_cause.values():
         assert group[0].error
-        ui.error(group[0].error, ", ".join(outcome.variant.id for outcome in group))
+        ui.error(group[0].error, ", ".join(outcome.name for outcome in group))
         for outcome in group:
             if outcome.logged:
                 ui.note(f"  log: {os.path.relpath(outcome.log)}")
@@ -60,9 +60,9 @@ def _status(outcome: Outcome) -> str:
     return "failed" if outcome.error else "ok (cached)" if outcome.cached else "ok"
 
 
-def _show_table(workspace: Workspace, request: Request, outcomes: Sequence[Outcome]) -> None:
+def _show_table(scope: Scope, request: Request, outcomes: Sequence[Outcome]) -> None:
     columns = {
-        "Variant": [outcome.variant.id for outcome in outcomes],
+        "Variant": [outcome.name for outcome in outcomes],
         "Result": [_status(outcome) for outcome in outcomes],
         "Time": [f"{outcome.seconds:.1f} s" for outcome in outcomes],
     }
@@ -70,13 +70,15 @@ def _show_table(workspace: Workspace, request: Request, outcomes: Sequence[Outco
         columns["Tests"] = [reports.test_summary(outcome) for outcome in outcomes]
     if request.verb == "package":
         columns["Packages"] = [
-            f"{len(o.artifacts)} in {os.path.relpath(workspace.dist(o.variant))}"
+            f"{len(o.artifacts)} in {os.path.relpath(scope.workspace_of(o).dist(o.variant))}"
             if o.artifacts
             else "none"
             for o in outcomes
         ]
     else:
-        columns["Folder"] = [os.path.relpath(workspace.work(o.variant) / "build") for o in outcomes]
+        columns["Folder"] = [
+            os.path.relpath(scope.workspace_of(o).work(o.variant) / "build") for o in outcomes
+        ]
     ui.table(list(columns), zip(*columns.values(), strict=True), _STYLES)
 
 
@@ -86,7 +88,7 @@ def _show_notes(outcomes: Sequence[Outcome]) -> None:
         if len(skips) > 10:
             skips[10:] = [f"skipped {len(skips) - 10} more; --json lists them all"]
         for note in (*skips, *outcome.notes):
-            ui.result(f"{outcome.variant.id}: {note}")
+            ui.result(f"{outcome.name}: {note}")
     if any(outcome.cached for outcome in outcomes):
         ui.result("Cached: the packages and their test results come from the cache.")
     manifests = [outcome.manifest for outcome in outcomes if outcome.manifest]

@@ -2,17 +2,20 @@
 
 import json
 import sys
+from typing import TypeVar
 
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
-from buildkit.config.schema import Config
+from buildkit.config.schema import Config, StackConfig
 from buildkit.errors import ConfigError, UsageError, nearest
 
 if sys.version_info >= (3, 11):
     import tomllib
 else:
     import tomli as tomllib
+
+Kind = TypeVar("Kind", Config, StackConfig)
 
 _EXPECTED = {
     "string_type": "a string",
@@ -33,12 +36,36 @@ class _Fraction(float):
 
 
 def parse_config(text: str) -> Config:
+    if _is_stack(table := _toml(text)):
+        raise UsageError("this is a stack's folder", "run this in the folder of one of its members")
+    return _validated(table, Config)
+
+
+def parse_stack(text: str) -> StackConfig | None:
+    if not _is_stack(table := _toml(text)):
+        return None
+    config = _validated(table, StackConfig)
+    for name in {"tag_prefix", "ppa"} & (
+        config.release.model_fields_set if config.release else set()
+    ):
+        raise ConfigError(f"release.{name.replace('_', '-')}", "belongs in each member's config")
+    return config
+
+
+def _is_stack(table: dict[str, object]) -> bool:
+    return "stack" in table and "project" not in table
+
+
+def _toml(text: str) -> dict[str, object]:
     try:
-        table = tomllib.loads(text, parse_float=_Fraction)
+        return tomllib.loads(text, parse_float=_Fraction)
     except (ValueError, RecursionError) as error:
         raise UsageError(f"buildkit.toml is not valid TOML: {error}", _syntax_hint(text)) from None
+
+
+def _validated(table: dict[str, object], kind: type[Kind]) -> Kind:
     try:
-        return Config.model_validate(table)
+        return kind.model_validate(table)
     except ValidationError as invalid:
         first, *others = (_explain(error) for error in invalid.errors())
         first.hint = "\n".join(filter(None, [first.hint, *(f"also {e}" for e in others[:5])]))

@@ -29,6 +29,7 @@ _TABLES: dict[str, type[schema.Table]] = {
     "[verify]": schema.Verify,
     "[[verify.accept]]": schema.Accept,
     "[release]": schema.Release,
+    "[stack]": schema.Stack,
     "when": schema.When,
     "dependency": schema.Dependency,
     "files": schema.Files,

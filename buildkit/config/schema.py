@@ -393,6 +393,21 @@ class Release(Table):
     ppa: v.Line = key("`ppa:owner/name`, for the upload commands that are printed.", "")
 
 
+class Stack(Table):
+    """Projects that are built and released together. Such a config has no `[project]`, and may
+    have a `[release]` with `folder`, `key`, `earlier-keys` and `url`."""
+
+    members: list[v.Phrase] = key("Their folders, in any order.", min_length=1)
+    name: v.DebName = key("The label of its repository. Default: `stack`.", "")
+
+
+class StackConfig(Table):
+    """A stack's buildkit.toml"""
+
+    stack: Stack
+    release: Release | None = None
+
+
 class Config(Table):
     """buildkit.toml"""
 

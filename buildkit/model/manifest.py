@@ -71,6 +71,7 @@ class Manifest(Listing, frozen=True, kw_only=True):
     build_system: str = DEFAULT_BUILD_SYSTEM
     configured: Configuration
     installed: dict[str, str] = {}  # the version of each package in a root that buildkit made
+    built_against: dict[str, str] = {}  # the hash of each package that was offered, and taken
 
 
 Kind = TypeVar("Kind", bound=Listing)

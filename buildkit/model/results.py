@@ -44,6 +44,10 @@ class Product(NamedTuple):
     cached: bool = False
 
 
+def label(member: str, text: str) -> str:
+    return f"{member}/{text}" if member else text
+
+
 class Outcome(NamedTuple):
     variant: Variant
     log: Path
@@ -54,6 +58,11 @@ class Outcome(NamedTuple):
     tests: Sequence[TestResult] | None
     manifest: Manifest | None
     cached: bool
+    member: str = ""  # in a stack
+
+    @property
+    def name(self) -> str:
+        return label(self.member, self.variant.id)
 
     @property
     def artifacts(self) -> Sequence[Artifact]:

@@ -9,6 +9,10 @@ from buildkit.model.conditions import RELEASE, Target, Variant
 from buildkit.model.project import Project, Switch
 
 
+class NotBuiltFor(UsageError):
+    """The project lacks a chosen architecture."""
+
+
 class Selection(NamedTuple):
     targets: Sequence[str] = ()
     arches: Sequence[str] = ()
@@ -49,7 +53,7 @@ def select(
     for arch in arches if arches or variants else [host_arch]:
         if all(variant.arch != arch for variant in variants):
             hint = f"add it to targets.{next(iter(targets))}.arch, or choose another with --arch"
-            raise UsageError(f"no chosen target is built for {arch.name}", hint)
+            raise NotBuiltFor(f"no chosen target is built for {arch.name}", hint)
     return variants
 
 

@@ -75,7 +75,7 @@ def run_matrix(
 ) -> list[Outcome]:
     hashes = plans[0].workspace.hashes()
     slots, sources = (
-        JobSlots(jobs, {plan.variant.id: _objects_of(plan) for plan in plans}),
+        JobSlots(jobs, {plan.name: _objects_of(plan) for plan in plans}),
         SourceListings(hashes),
     )
     outcomes: dict[int, Outcome] = {}
@@ -83,7 +83,7 @@ def run_matrix(
     finished = threading.Semaphore(0)
 
     def attempt(index: int, plan: Plan) -> None:
-        name, product = plan.variant.id, Product()
+        name, product = plan.name, Product()
         error: BuildkitError | None = None
         journal = Journal(name, logs[index], progress, verbose)
         try:
@@ -98,7 +98,7 @@ def run_matrix(
             slots.stand_aside(name)
             journal.end_stage()
             written = (journal.log, journal.logged, journal.stages, journal.notes)
-            outcomes[index] = Outcome(plan.variant, *written, error, *product)
+            outcomes[index] = Outcome(plan.variant, *written, error, *product, plan.member)
             progress.finish(
                 name, "failed" if error else "from the cache" if product.cached else "done"
             )

@@ -9,6 +9,8 @@ from buildkit.formats import FORMATS
 from buildkit.formats.base import Format
 from buildkit.model.conditions import Variant
 from buildkit.model.project import Project
+from buildkit.model.results import label
+from buildkit.model.stack import Extras
 from buildkit.workspace.workspace import Workspace
 
 LOCKS = {"build": "build.lock", "test": "build.lock", "package": "package.lock"}
@@ -26,12 +28,18 @@ class Request(NamedTuple):
     days_ahead: int = 0  # how far the build's clock is set forward, to test reproducibility
     without_root: str = ""  # the advice for when the root cannot be had
     refresh_root: bool = False  # whether the root must hold what its archives hold now
+    extras: Extras | None = None  # with these, even with none, it is built in a root
 
 
 class Plan(NamedTuple):
     workspace: Workspace
     variant: Variant
     request: Request
+    member: str = ""  # its project's name, in a stack
+
+    @property
+    def name(self) -> str:
+        return label(self.member, self.variant.id)
 
     @property
     def project(self) -> Project:

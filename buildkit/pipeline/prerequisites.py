@@ -24,9 +24,15 @@ class Prerequisite(NamedTuple):
 
 
 def examine(
-    project: Project | None, variants: Sequence[Variant], clean_root: bool, everything: bool
+    project: Project | None,
+    variants: Sequence[Variant],
+    clean_root: bool,
+    everything: bool,
+    in_stack: bool = False,
 ) -> list[Prerequisite]:
+    """A stack's members are built in roots, and need none of their build dependencies here."""
     purposes = list(TOOLS) if everything else _purposes(project, variants, clean_root)
+    purposes += ["roots", "install"] if in_stack else []
     missing, tools = missing_tools(purposes), dict[str, Prerequisite]()
     if static_qemu(ARCHES["aarch64"]):
         missing = [tool for tool in missing if tool not in TOOLS["cross"]]
@@ -38,7 +44,9 @@ def examine(
         if clean_root and target.distro.keyring_package and (keys := _keys(target)) not in found:
             found.append(keys)
     if project:
-        on_host = [variant for variant in variants if not runs_in_root(variant, clean_root)]
+        on_host = [
+            variant for variant in variants if not (in_stack or runs_in_root(variant, clean_root))
+        ]
         wanted = {c: "build-deps" for v in on_host for c in apt.build_dependencies(project, v)}
         wanted |= dict.fromkeys(project.dev_deps if everything else (), "dev-deps")
         unmet = apt.unmet(list(wanted))

@@ -6,8 +6,7 @@ from pathlib import Path
 
 from msgspec import to_builtins
 
-from buildkit.model.project import Project
-from buildkit.model.results import Outcome, TestResult, tally
+from buildkit.model.results import Outcome, TestResult, label, tally
 from buildkit.render import TEMPLATES
 from buildkit.system import ui
 from buildkit.system.files import write_atomically
@@ -25,6 +24,7 @@ def as_json(outcome: Outcome) -> object:
     error = outcome.error
     return {
         "variant": outcome.variant.id,
+        **({"member": outcome.member} if outcome.member else {}),
         "ok": not error,
         "cached": outcome.cached,
         "seconds": round(outcome.seconds, 2),
@@ -52,12 +52,14 @@ def grid(outcomes: Sequence[Outcome]) -> tuple[list[str], dict[str, list[Outcome
     rows: dict[str, list[Outcome | None]] = {}
     for outcome in outcomes:
         variant = outcome.variant
-        row = rows.setdefault(f"{variant.target.name} {variant.profile}", [None] * len(arches))
+        row = rows.setdefault(
+            label(outcome.member, f"{variant.target.name} {variant.profile}"), [None] * len(arches)
+        )
         row[arches.index(variant.arch.name)] = outcome
     return arches, rows
 
 
-def write_reports(project: Project, outcomes: Sequence[Outcome], folder: Path) -> list[Path]:
+def write_reports(name: str, title: str, outcomes: Sequence[Outcome], folder: Path) -> list[Path]:
     import jinja2
 
     def printable(value: object) -> object:
@@ -76,8 +78,8 @@ def write_reports(project: Project, outcomes: Sequence[Outcome], folder: Path) -
     stages = [stage for outcome in outcomes for stage in outcome.stages]
     start = min((stage.start for stage in stages), default=0)
     span = max((stage.end - start for stage in stages), default=0) or 1
-    values = {"project": project, "outcomes": outcomes, "grid": grid(outcomes)}
-    files = [folder / name for name in REPORTS]
+    values = {"name": name, "title": title, "outcomes": outcomes, "grid": grid(outcomes)}
+    files = [folder / report for report in REPORTS]
     for file in files:
         write_atomically(file, jinja.get_template(file.name).render(values, start=start, span=span))
     return files

@@ -8,6 +8,7 @@ from buildkit.cache import ccache
 from buildkit.errors import Failure, MissingTool
 from buildkit.model.manifest import Manifest
 from buildkit.pipeline.environment import names_path, passed_variables
+from buildkit.pipeline.extras import Offer
 from buildkit.pipeline.matrix import Run
 from buildkit.pipeline.plan import Plan
 from buildkit.roots import apt
@@ -15,6 +16,7 @@ from buildkit.roots.bubblewrap import Mount, read_only, writable
 from buildkit.roots.choice import choose_root
 from buildkit.roots.host import Root
 from buildkit.roots.shell import Shell
+from buildkit.system.files import file_digest
 
 
 def enter_root(plan: Plan, run: Run, mounts: Sequence[Mount], tools: Sequence[str]) -> Shell:
@@ -31,9 +33,11 @@ def enter_root(plan: Plan, run: Run, mounts: Sequence[Mount], tools: Sequence[st
     mounts = [writable(ccache.folder(), "/ccache"), *mounts, *named]
     folder, clean = plan.workspace.folder, plan.request.clean_root
     try:
-        root = choose_root(
-            plan.project, folder, plan.variant, clean, mounts, plan.request.refresh_root
-        )
+        if plan.request.extras is None:
+            refresh = plan.request.refresh_root
+            root = choose_root(plan.project, folder, plan.variant, clean, mounts, refresh)
+        else:
+            root = Offer(plan).root_to_build_in(mounts)
         if not (plan.request.dry_run and root.isolated):
             root.prepare(tools, announce, run.journal.record)
             for remark in root.remarks():
@@ -50,7 +54,8 @@ def enter_root(plan: Plan, run: Run, mounts: Sequence[Mount], tools: Sequence[st
 def with_root_contents(manifest: Manifest, root: Root) -> Manifest:
     """What else a host has installed is its owner's business."""
     installed = dict(root.installed()) if root.isolated else {}
-    return msgspec.structs.replace(manifest, installed=installed)
+    added = {file.name: file_digest(file) for file in sorted(root.added_packages())}
+    return msgspec.structs.replace(manifest, installed=installed, built_against=added)
 
 
 def require_build_dependencies(plan: Plan, root: Root) -> None:

@@ -20,6 +20,11 @@ class JobSlots:
         self._uncompiled: list[str] = []
         self._changed = threading.Condition()
 
+    def expect(self, variant: str) -> None:
+        """It has stood aside, and is about to say if it needs jobs after all."""
+        with self._changed:
+            self._undecided.add(variant)
+
     def stand_aside(self, variant: str) -> None:
         """The others need not wait to hear from this one."""
         with self._changed:

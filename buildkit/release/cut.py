@@ -207,7 +207,7 @@ class Release:
         """What would make the release public, besides an upload of the repository."""
         project, makers = self.workspace.project, (format.source for format in FORMATS.values())
         place = os.path.relpath(self.workspace.folder)
-        git = ["git", "-C", place] if place.strip("./") else ["git"]
+        git = ["git"] if Path.cwd().is_relative_to(self.workspace.folder) else ["git", "-C", place]
         return [
             [*git, "push", self.history.remote(), "HEAD", f"refs/tags/{self.tag}"],
             *(one for maker in makers for one in maker.upload_commands(project, self.folder)),

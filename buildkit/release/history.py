@@ -13,6 +13,7 @@ from buildkit.model.versions import Version
 from buildkit.roots.host import sorts_below
 from buildkit.system import git, process
 from buildkit.system.inputs import CONFIG
+from buildkit.workspace.stack import stack_above
 
 
 class Tag(NamedTuple):
@@ -28,10 +29,12 @@ class Tag(NamedTuple):
 class History:
     def __init__(self, folder: Path, project: Project) -> None:
         self._folder, self._project = folder, project
-        self._prefix = project.releasing.tag_prefix
-        if not git.top(folder) or not self.head():
+        self.prefix = project.releasing.tag_prefix
+        if not (top := git.top(folder)) or not self.head():
             raise UsageError("the project has no git commit", "commit it first")
-        if not self._ask("check-ref-format", "--normalize", f"refs/tags/{self._prefix}1"):
+        if self.prefix == "v" and stack_above(folder, Path(top)):  # the members share their tags
+            self.prefix = f"{project.name}-v"
+        if not self._ask("check-ref-format", "--normalize", f"refs/tags/{self.prefix}1"):
             raise ConfigError("release.tag-prefix", "cannot start the name of a git tag")
 
     def _run(self, *arguments: str, input: str = "") -> str:
@@ -52,6 +55,9 @@ class History:
         everything = ("--untracked-files=normal", "--ignore-submodules=none")
         return self._run("status", "--porcelain", *everything, "--", ".")
 
+    def differs_from(self, commit: str) -> bool:
+        return bool(self._run("diff", "--name-only", commit, "HEAD", "--", "."))
+
     def missing_submodules(self) -> list[str]:
         return re.findall(r"^-\w+ (.*)", self._ask("submodule", "status", "--recursive"), re.M)
 
@@ -70,7 +76,7 @@ class History:
     def tag_name(self, version: Version) -> str:
         """git allows no ~ in a name."""
         revision = "" if version.revision == "1" else f"-r{version.revision}"
-        return f"{self._prefix}{version.written}{revision}".replace("~", "_")
+        return f"{self.prefix}{version.written}{revision}".replace("~", "_")
 
     def tagged_commit(self, version: Version) -> str:
         return self.commit_of(f"refs/tags/{self.tag_name(version)}")
@@ -99,14 +105,14 @@ class History:
 
     @property
     def _pattern(self) -> str:
-        return f"{glob.escape(self._prefix)}[0-9]*"
+        return f"{glob.escape(self.prefix)}[0-9]*"
 
     def _tag(self, name: str) -> Tag:
         config = self._ask("rev-parse", "--verify", "--quiet", f"refs/tags/{name}:./{CONFIG}")
         return Tag(name, self._version(name), bool(config))
 
     def _version(self, tag: str) -> Version:
-        parted = re.sub(r"-r(?=\d)", " ", tag.removeprefix(self._prefix))
+        parted = re.sub(r"-r(?=\d)", " ", tag.removeprefix(self.prefix))
         written, _, revision = parted.partition(" ")
         written = re.sub(r"_(?=\d)", ".", written).replace("_", "~")
         return Version(written, revision.replace("_", "~") or "1")

@@ -10,6 +10,7 @@ from buildkit.roots import bubblewrap
 from buildkit.roots.bootstrap import Recipe, days_old, ensure_root
 from buildkit.roots.bubblewrap import Mount
 from buildkit.roots.host import SYSTEM_PATH, Root, require_tools
+from buildkit.roots.overlay import Overlay
 from buildkit.system.process import Command
 
 
@@ -22,17 +23,17 @@ class BootstrappedRoot(Root):
         """`mounts` are the host's folders that a build sees, innermost first."""
         require_tools("roots")
         self.distro, self.release = recipe.target.distro_name, recipe.target.release
-        self.folder, self._recipe, self._mounts = recipe.folder, recipe, mounts
-        self._refresh = refresh
+        self.folder, self.recipe, self._mounts = recipe.folder, recipe, mounts
+        self.base, self._refresh = self.folder, refresh  # `base` is what mmdebstrap made
         self._emulator = bubblewrap.emulator_for(recipe.arch)
 
     def prepare(
         self, tools: Sequence[str], on_start: Callable[[], None], on_line: Callable[[str], None]
     ) -> None:
-        self.folder = ensure_root(self._recipe, on_start, on_line, self._refresh)
+        self.folder = self.base = ensure_root(self.recipe, on_start, on_line, self._refresh)
 
     def remarks(self) -> list[str]:
-        if (days := days_old(self.folder)) < 7:
+        if (days := days_old(self.base)) < 7:
             return []
         return [f"its root is {days} days old; --refresh-root brings it up to date"]
 
@@ -53,7 +54,14 @@ class BootstrappedRoot(Root):
         return []
 
     def wrap(self, command: Command, cwd: Path) -> Command:
-        system = [bubblewrap.read_only(self.folder, "/"), bubblewrap.DEVICES, bubblewrap.PROCESSES]
+        return self._confined(self.folder, command, cwd)
+
+    def overlay(self, folder: Path) -> Overlay:
+        """A throw-away root over this one."""
+        return Overlay(self.recipe, folder)
+
+    def _confined(self, top: Path, command: Command, cwd: Path) -> Command:
+        system = [bubblewrap.read_only(top, "/"), bubblewrap.DEVICES, bubblewrap.PROCESSES]
         system += map(bubblewrap.empty, ("/tmp", "/var/tmp", "/run"))
         mounts = [*system, *self._emulator, *self._mounts]
         return bubblewrap.confined(command, mounts, self.path(cwd))

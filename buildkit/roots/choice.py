@@ -22,11 +22,15 @@ def choose_root(
     mounts: Sequence[Mount],
     refresh: bool,
 ) -> Root:
-    if clean and variant.target.distro.clean_root == "gbs":
-        return GbsRoot(project.name, variant)
+    if uses_gbs(variant, clean):
+        return GbsRoot(project.name, variant, folder)
     if runs_in_root(variant, clean):
         return BootstrappedRoot(root_recipe(project, folder, variant, clean), mounts, refresh)
     return Root()
+
+
+def uses_gbs(variant: Variant, clean: bool) -> bool:
+    return clean and variant.target.distro.clean_root == "gbs"
 
 
 def runs_in_root(variant: Variant, clean: bool) -> bool:
@@ -34,12 +38,18 @@ def runs_in_root(variant: Variant, clean: bool) -> bool:
     return clean or variant.arch != host_arch()
 
 
-def root_recipe(project: Project, folder: Path, variant: Variant, clean: bool) -> Recipe:
-    """A root of the variant's own distro if `clean` and that can be had, and else of the host's."""
+def root_recipe(
+    project: Project, folder: Path, variant: Variant, clean: bool, builds: bool = False
+) -> Recipe:
+    """A root of the variant's own distro if `clean` and that can be had, and else of the host's.
+
+    `builds` is whether even a native variant is built in it, and not only installed.
+    """
     is_own = clean and variant.target.distro.is_bootstrapped
     target = variant.target if is_own else host_target()
     others: list[str] = []
-    if not is_own and variant.arch != host_arch():  # one cross root serves all formats
+    is_foreign = builds and variant.target.format != target.format
+    if not is_own and (is_foreign or variant.arch != host_arch()):  # one root serves all formats
         formats = dict.fromkeys(one.format for one in project.targets.values())
         others = [tool.package for name in formats if name != target.format for tool in TOOLS[name]]
     debian = variant.target if variant.target.format == target.format else target

@@ -1,6 +1,8 @@
 """The root that gbs makes from Tizen's own repositories, and alone can enter."""
 
+import configparser
 import contextlib
+import os
 import re
 import shutil
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -19,7 +21,11 @@ class GbsRoot(Root):
     keyed = re.compile("(?!)")  # gbs lets no variable in
     unkeyed = re.compile(r"HOME|USER|LOGNAME|TMPDIR|(?i:(https?|ftp|all|no)_proxy)")
 
-    def __init__(self, project: str, variant: Variant) -> None:
+    def __init__(
+        self, project: str, variant: Variant, folder: Path, offered: Sequence[Path] = ()
+    ) -> None:
+        """`offered` are rpms for its local repository, which gbs prefers to all others."""
+        self._offered, self._own_settings = offered, folder / ".gbs.conf"
         if not shutil.which("gbs", path=distro_path()):
             hint = "it comes from Tizen's tools repository; or build with --root host"
             raise MissingTool("gbs, which makes Tizen's clean root, is not installed", hint)
@@ -42,7 +48,21 @@ class GbsRoot(Root):
         """Profiles share the root. Its local repository must not pass old packages off as new."""
         with locked(Path(f"{self.folder}.lock")):
             remove(self.folder / "local/repos")
+            for file in self._offered:
+                folder = self.folder / "local/repos" / self._profile() / self._arch / "RPMS"
+                folder.mkdir(parents=True, exist_ok=True)
+                shutil.copy(file, folder)
             yield
+
+    def _profile(self) -> str:
+        """As gbs spells it in the path of its local repository."""
+        settings = configparser.ConfigParser(interpolation=None, strict=False)
+        settings.read(["/etc/gbs.conf", os.path.expanduser("~/.gbs.conf"), self._own_settings])
+        name = self._target.gbs_profile or settings.get("general", "profile", fallback="tizen")
+        return re.sub(r"^(?=\d)", "tizen", name.removeprefix("profile.")).replace("-", "_")
+
+    def added_packages(self) -> Sequence[Path]:
+        return self._offered
 
     def commands(self, macros: Mapping[str, str], afresh: bool) -> list[list[str]]:
         """These build the sources in the current folder."""
@@ -73,7 +93,8 @@ class GbsRoot(Root):
         return found[1] if found else ""
 
     def results(self) -> list[Path]:
-        return list(self.folder.glob(f"local/repos/*/{self._arch}/RPMS/*.rpm"))
+        files = self.folder.glob(f"local/repos/*/{self._arch}/RPMS/*.rpm")
+        return [file for file in files if file.name not in (one.name for one in self._offered)]
 
 
 def remove_root(folder: Path) -> None:

@@ -72,6 +72,10 @@ class Root:
     def wrap(self, command: Command, cwd: Path) -> Command:
         return command
 
+    def added_packages(self) -> Sequence[Path]:
+        """Those that it has beyond its repositories'."""
+        return ()
+
     def is_of(self, target: Target) -> bool:
         return (self.distro, self.release) == (target.distro_name, target.release)
 

@@ -1,5 +1,6 @@
 """A throw-away root: a writable layer over a cached root, entered without network or privileges."""
 
+import os
 import shutil
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -16,19 +17,23 @@ from buildkit.system.files import walk
 from buildkit.system.process import Command
 
 # bubblewrap has overlays of its own only from 0.11 on, which Ubuntu 24.04 lacks.
-_MOUNT = "mount -t overlay -o lowerdir=lower,upperdir=upper,workdir=work,userxattr overlay root"
+_MOUNT = "mount -t overlay -o lowerdir={},upperdir=upper,workdir=work,userxattr overlay root"
 _TIMEOUT = 600
 HOST = "/run/host"
 
 
 class Overlay:
-    def __init__(self, recipe: Recipe, folder: Path) -> None:
+    def __init__(self, recipe: Recipe, folder: Path, layer: Path | None = None) -> None:
+        """`layer` is the `upper` of an earlier one, which then lies between."""
         self.recipe, self._folder = recipe, folder
-        self.base = recipe.folder
+        self.upper, self._below = folder / "upper", {"lower": recipe.folder}
+        if layer:
+            self._below = {"layer": layer, **self._below}
         self.place = folder / "root"  # where it is mounted while a command runs
         for name in ("upper", "work", "root", "shared"):
             (folder / name).mkdir()
-        (folder / "lower").symlink_to(self.base)  # mount options cannot hold every path
+        for name, below in self._below.items():
+            (folder / name).symlink_to(below)  # mount options cannot hold every path
         (folder / "filter").write_bytes(chown_filter(host_arch()))
         if (trial := self.run(["true"])).returncode:
             reason = trial.stdout.strip().partition("\n")[0]
@@ -55,14 +60,14 @@ class Overlay:
 
     def new_paths(self) -> Iterator[str]:
         """What is in the root now, and was not at the start."""
-        for path, _ in walk(self._folder / "upper", "/"):
-            before = self.base / path[1:]
-            if not before.is_symlink() and not before.exists():
+        for path, _ in walk(self.upper, "/"):
+            if not any(os.path.lexists(f"{below}{path}") for below in self._below.values()):
                 yield path
 
     def _enter(self, mounts: list[Mount], cwd: str, command: Command) -> "CompletedProcess[str]":
         namespace = ["unshare", "--map-root-user", "--mount"]
-        mounted = ["sh", "-c", f'exec 2>&1 9<filter; {_MOUNT} && exec "$@"', "sh"]
+        mount = _MOUNT.format(":".join(self._below))
+        mounted = ["sh", "-c", f'exec 2>&1 9<filter; {mount} && exec "$@"', "sh"]
         mounts = [*mounts, Mount("--seccomp", "9")]
         return distro_tool(
             [*namespace, *mounted, *bubblewrap.confined(command, mounts, cwd, privileged=True)],

@@ -35,7 +35,7 @@ class Subject:
             raise UsageError(f"{self.plan.dist} holds no packages", "run verify without --no-build")
         self.manifest = manifest
         self.packages = PackageSet(self._listed(), self.format.reader, scratch)
-        earlier = _previous(against, self.variant) if against else []
+        earlier = previous_packages(against, self.variant) if against else []
         self._previous = PackageSet(earlier, self.format.reader, scratch) if earlier else None
         self.others: Sequence[Subject] = ()  # the other variants of this run
 
@@ -71,13 +71,13 @@ def folder_of_packages(folder: Path, workspace: Workspace, variants: Sequence[Va
         raise UsageError(f"{folder} is not a folder with {kinds} files")
     if folder.resolve().is_relative_to((workspace.folder / DIST).resolve()):
         raise UsageError(f"{folder} is where the new packages go", "copy the old ones elsewhere")
-    if not any(_previous(folder, variant) for variant in variants):
+    if not any(previous_packages(folder, variant) for variant in variants):
         names = ", ".join(variant.id for variant in variants)
         raise UsageError(f"{folder} holds no binary packages to compare with {names}")
     return folder.resolve()
 
 
-def _previous(against: Path, variant: Variant) -> list[BinaryPackage]:
+def previous_packages(against: Path, variant: Variant) -> list[BinaryPackage]:
     """`against` is a release, a dist/ or any folder of packages."""
     if any(read_manifest(folder, Listing) for folder in against.iterdir()):
         names = (variant.id, variant._replace(profile=RELEASE).id)

@@ -7,9 +7,8 @@ from collections.abc import Iterator, Sequence
 from buildkit.formats.installer import Installer, Refused, succeed
 from buildkit.model.binaries import BinaryPackage
 from buildkit.model.findings import Finding, NotApplicable, Verdict
+from buildkit.pipeline.extras import Offer
 from buildkit.roots import apt
-from buildkit.roots.bootstrap import ensure_root
-from buildkit.roots.choice import root_recipe
 from buildkit.roots.host import sorts_below
 from buildkit.roots.overlay import Overlay
 from buildkit.system import ui
@@ -34,18 +33,14 @@ def _step(findings: list[Finding], code: str, place: str, failure: str, fix: str
 
 def _installer(subject: Subject) -> Installer:
     """In the build's root, with what the config says that the packages need at run time."""
-    project, variant = subject.project, subject.variant
-    recipe = root_recipe(project, subject.workspace.folder, variant, subject.in_clean_root)
+    request = subject.plan.request._replace(clean_root=subject.in_clean_root)
     left_out = python.out_of_reach(subject)
-    packages = [package for package in project.packages_for(variant) if package not in left_out]
-    libraries = dict.fromkeys([*recipe.libraries, *apt.runtime_dependencies(packages, variant)])
-    recipe = recipe._replace(libraries=tuple(libraries))
-    if find_package.configs(subject) and not any(t.split()[0] == "cmake" for t in recipe.tools):
-        recipe = recipe._replace(tools=(*recipe.tools, "cmake"))
-    announcement = f"Preparing a {recipe.system} root to install into; it is kept for later runs."
-    refresh = subject.plan.request.refresh_root
-    ensure_root(recipe, lambda: ui.note(announcement), lambda line: None, refresh)
-    return subject.format.installer(Overlay(recipe, subject.new_folder()))
+    packages = [one for one in subject.project.packages_for(subject.variant) if one not in left_out]
+    tools = ["cmake"] if find_package.configs(subject) else []
+    root = Offer(subject.plan._replace(request=request)).root_to_install_into(packages, tools)
+    announcement = f"Preparing a {root.recipe.system} root to install into; it is kept for later."
+    root.prepare((), lambda: ui.note(announcement), lambda line: None)
+    return subject.format.installer(root.overlay(subject.new_folder()))
 
 
 def check_install(subject: Subject) -> Verdict:

@@ -39,7 +39,8 @@ def check(subject: Subject) -> Verdict:
             findings += _differences(subject, package, second)
     packages = ui.count(len(again), "package")
     # In a root, the path is always the same.
-    path = "" if runs_in_root(subject.variant, subject.in_clean_root) else "path, "
+    in_root = subject.plan.request.extras or runs_in_root(subject.variant, subject.in_clean_root)
+    path = "" if in_root else "path, "
     return Verdict(findings, f"{packages}, under another {path}date, locale and umask")
 
 
@@ -53,6 +54,7 @@ def _rebuild(subject: Subject) -> Path:
         cache=False,
         clean_root=subject.in_clean_root,
         days_ahead=_DAYS_AHEAD,
+        extras=subject.plan.request.extras,
     )
     save_record(order := folder / "plan", Plan(copy, subject.variant, request))
     python = [sys.executable, "-m", "buildkit.verify.rebuild", str(order)]
