@@ -22,6 +22,7 @@ _TABLES: dict[str, type[schema.Table]] = {
     "[targets.<name>]": schema.Target,
     "[packages.<key>]": schema.Package,
     "[[sources]]": schema.Source,
+    "[[bundled]]": schema.Bundled,
     "[tests]": schema.Tests,
     "[[tests.skip]]": schema.Skip,
     "[[tests.command]]": schema.Command,

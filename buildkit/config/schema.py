@@ -113,7 +113,9 @@ class Project(Table):
     description: v.Text = key("Paragraphs and blank lines are kept. Default: the summary.", "")
     license: v.Phrase = key("An SPDX expression.")
     license_file: v.PlainPath = key("Default: `LICENSE` or `COPYING`, if there is one.", "")
-    copyright: v.Text = key("The holders, one per line. Default: the maintainer.", "")
+    copyright: v.Text = key(
+        "The holders, one per line. Default: those that the licence file names.", ""
+    )
     homepage: v.Url = key("The project's page.", "")
     maintainer: v.Maintainer = key("`Name <user@host>`.")
     source: v.ProjectPath = key("The folder of `meson.build` or `CMakeLists.txt`.", ".")
@@ -318,6 +320,20 @@ class Source(Conditional):
     license: v.Line = key("The download's SPDX expression, for the SBOM.", "")
 
 
+class Bundled(Table):
+    """Sources under a licence of their own, such as a subproject. They get their own paragraph in
+    `debian/copyright` and their own entry in the SBOM."""
+
+    path: Annotated[list[v.ProjectPath], v.shorthand(v.listed, str | list[str])] = key(
+        "A folder or file, or several.", min_length=1
+    )
+    name: v.Line = key("Its name in the SBOM. Default: that of the first path.", "")
+    version: v.Line = key("Its version in the SBOM.", "")
+    license: v.Phrase = key("An SPDX expression.")
+    license_file: v.PlainPath = key("Default: its `LICENSE` or `COPYING`, if there is one.", "")
+    copyright: v.Text = key("The holders. Default: those that the licence file names.", "")
+
+
 class Skip(Conditional):
     """Tests to leave out. Give one of `test`, `case` and `file`."""
 
@@ -433,6 +449,7 @@ class Config(Table):
     )
     packages: dict[v.PackageKey, Package] = Field(min_length=1)
     sources: list[Source] = []
+    bundled: list[Bundled] = []
     tests: Tests | None = None
     github: Github | None = None
     verify: Verify | None = None

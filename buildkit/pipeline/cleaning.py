@@ -67,6 +67,7 @@ def clean_results(dry_run: bool) -> list[Path]:
     from buildkit.workspace.downloads import stored_downloads  # urllib is slow to import
 
     paths = [*store.stored_packages(), *store.stored_configs(), *stored_downloads()]
+    paths += cache_folder().glob("apt-contents/*_Contents-*")  # which `init` looks into
     folders = list(dict.fromkeys(path.parent for path in paths))
     if not dry_run:
         for path in paths:

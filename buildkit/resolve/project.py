@@ -66,7 +66,7 @@ def resolve(config: schema.Config, inputs: Inputs) -> Project:
         license_file=license_file,
         license_text=license_text,
         copyright=licenses.holders(written.copyright, license_text, written.name),
-        bundled=(),
+        bundled=tuple(licenses.resolve_bundled(config, inputs)),
         homepage=written.homepage,
         maintainer=written.maintainer,
         source=written.source,

@@ -14,6 +14,7 @@ from buildkit.adopt.init.survey import Survey, surveyed
 from buildkit.adopt.init.unwanted import sort_out
 from buildkit.errors import Failure
 from buildkit.facts.arches import ARCHES
+from buildkit.model.licenses import Bundled
 from buildkit.render.escape import toml
 from buildkit.roots.host import host_arch
 from buildkit.system.inputs import CONFIG
@@ -89,6 +90,8 @@ def _write(folder: Path, survey: Survey) -> Draft:
                 survey.installed[p] for p in sorted(split.files[part.key])
             )
         _add_package(document, part, needed)
+    for bundled in licensing.bundled:
+        _add_bundled(document, bundled)
 
     doubts = [f"{key}: {doubt}" for key, doubt in unsure.items()]
     doubts += [
@@ -111,6 +114,18 @@ def _add_package(document: Document, part: Part, needed: Sequence[Entry]) -> Non
         "depends": [*(f"@{key}" for key in part.siblings), *_dependencies(needed)],
     }
     document.set(("packages", part.key), table)
+
+
+def _add_bundled(document: Document, bundled: Bundled) -> None:
+    table = {
+        "path": [*bundled.paths] if bundled.paths[1:] else bundled.paths[0],
+        "name": bundled.name,
+        "version": bundled.version,
+        "license": bundled.license,
+        "license-file": bundled.license_file,
+        "copyright": bundled.copyright,
+    }
+    document.append(("bundled",), table)
 
 
 def _dependencies(entries: Sequence[Entry]) -> list[dict[str, str]]:
