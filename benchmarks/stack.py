@@ -80,6 +80,7 @@ $chroot_mode = 'unshare';
 $run_lintian = 0; $run_autopkgtest = 0; $run_piuparts = 0; $clean_source = 0;
 $apt_update = 0; $apt_upgrade = 0; $apt_distupgrade = 0;
 $build_path = '/build/sample';
+$core_depends = ['build-essential:native'];  # the rendered rules need no fakeroot
 $unshare_bind_mounts = [{{ directory => '{work}/ccache', mountpoint => '/ccache' }}];
 $build_environment = {{ CCACHE_DIR => '/ccache', CCACHE_UMASK => '000' }};
 1;
