@@ -103,3 +103,19 @@ def test_a_bound_is_spelt_as_our_own_versions_are(tmp_path, written, spelt):
     needs = "[%{REQUIREFLAGS:deptype} %{REQUIRENEVRS}\n]"
     said = run("rpmspec", "-q", "--builtrpms", "--qf", needs, project / "packaging/kit.spec").stdout
     assert f"pre other >= {spelt}\n" in said
+
+
+@pytest.mark.parametrize(
+    ("line", "said"),
+    [
+        ('modes = { "/opt/kit" = "rw-" }', "not an octal mode"),
+        ('modes = { "{bindir}" = "0700" }', "belongs to the distro"),
+        ('owners = { "/opt/kit" = "adm" }', "not of the form user:group"),
+        ('users = ["a; id"]', "not the name of a user"),
+        ('takes-files-from = ["other"]', "needs a bound"),
+        ('former-links = { "{pythondir}/kit" = "v1" }', "varies with the interpreter"),
+        ('multi-arch = "same"', "cannot be same"),
+    ],
+)
+def test_a_key_that_cannot_work_is_refused(tmp_path, line, said):
+    assert said in release(tmp_path, "2.0", "", line).buildkit("render", code=2).stderr
