@@ -124,7 +124,9 @@ def test_sound_packages_pass_every_check(sound, variant):
     scopes = {c["check"]: c["scope"] for c in sound["checks"] if c["variant"] == variant}
     assert "ran a consumer" in scopes["install"]
     assert "1 edited config file" in scopes["upgrade"]
-    assert not [code for code in findings(sound, variant) if "lint" not in code]
+    found = findings(sound, variant)
+    assert [code for code in found if "lint" not in code] == ["changes/bytes"]
+    assert "tiny-tools: /etc/tiny.conf" in found["changes/bytes"]
 
 
 def test_every_finding_has_a_code_a_place_and_a_fix(faulty):
@@ -144,6 +146,7 @@ def test_the_linters_catch_a_file_that_anyone_can_write(faulty):
 def test_parity_catches_a_file_and_an_option_of_one_format(faulty):
     assert findings(faulty, DEBIAN)["parity/file"] == ["{includedir}/debian-only.h"]
     assert findings(faulty, DEBIAN)["parity/option"] == ["checks"]
+    assert findings(faulty, DEBIAN)["parity/bytes"] == ["{datadir}/tiny/place"]
 
 
 def test_another_profile_under_a_release_version_is_caught(faulty):
@@ -192,7 +195,8 @@ def test_a_finding_is_accepted_only_by_its_code_and_place(faulty, faulty_project
     assert "[parity/file]\n  at {includedir}/debian-only.h\n  fix: " in said
     assert "parity/option" not in said
     faulty_project.append("buildkit.toml", accept.format("*.h"))
-    assert faulty_project.buildkit(*check, "-v").stdout.count("reason: Known") == 2
+    faulty_project.append("buildkit.toml", accept.format("*/place"))
+    assert faulty_project.buildkit(*check, "-v").stdout.count("reason: Known") == 3
 
 
 def test_a_break_with_a_new_soversion_passes(successor, previous):
