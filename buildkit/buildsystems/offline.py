@@ -6,8 +6,8 @@ import shutil
 from buildkit.roots.host import Root, distro_path
 from buildkit.system import process
 
-# No program knows this kind of proxy, and nothing can listen on port 0.
-_NO_PROXY = "offline://127.0.0.1:0"
+# It names no host. With one that only fails to connect, ExternalProject would retry for minutes.
+_NO_PROXY = "offline://:0"
 _PROXIES = ("http_proxy", "https_proxy", "ftp_proxy", "all_proxy")
 _SETTINGS = {
     **dict.fromkeys((*_PROXIES, *map(str.upper, _PROXIES)), _NO_PROXY),
