@@ -169,7 +169,8 @@ class CMakeTrial(Trial):
         stage(sources, tree)
 
     def _turn_on_tests(self) -> None:
-        if self.has_tests() or not (switches := self._free(_TESTS, now=False)):
+        is_decided = any(map(_TESTS.search, self._given))
+        if is_decided or self.has_tests() or not (switches := self._free(_TESTS, now=False)):
             return
         chosen, pins, installed = {**self._chosen}, [*self._pins], self._installed_targets()
         self._chosen |= dict.fromkeys(switches, True)
