@@ -173,6 +173,7 @@ def test_a_typelib_gets_the_package_that_debian_would_give_it(bare):
     bare.buildkit("render")
     stanzas = {s.partition("\n")[0]: s for s in bare.read("debian/control").split("\n\n")}
     assert "Section: introspection" in stanzas["Package: gir1.2-tiny-1.0"]
+    assert "${gir:Depends}" in stanzas["Package: gir1.2-tiny-1.0"]
     assert "gir1.2-tiny-1.0 (= " in stanzas["Package: libtiny-dev"]
 
 

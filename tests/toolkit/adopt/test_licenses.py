@@ -117,3 +117,16 @@ def test_a_standard_text_names_no_holder(name):
 )
 def test_a_declared_licence_is_spelt_as_spdx_does(written, exact):
     assert as_spdx(written) == exact
+
+
+@pytest.mark.parametrize(
+    ("lines", "said"),
+    [
+        ('path = "../other"', "leaves the project"),
+        ('path = "."', "is the whole project"),
+        ('path = "src"\nlicense-file = "absent"', "names absent, which does not exist"),
+    ],
+)
+def test_a_wrong_bundled_entry_is_named(tiny, lines, said):
+    tiny.append("buildkit.toml", f'[[bundled]]\nlicense = "MIT"\n{lines}')
+    assert said in tiny.buildkit("render", code=2).stderr
