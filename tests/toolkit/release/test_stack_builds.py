@@ -127,6 +127,17 @@ def test_test_runs_against_the_new_packages(tmp_path, root_cache):
 
 
 @in_roots
+def test_verify_names_a_member_that_was_built_against_other_packages(tmp_path, root_cache):
+    stack = stack_of(tmp_path, root_cache, TWO)
+    stack.buildkit(*PACKAGE)
+    verify = ("verify", "-t", "debian", "--only", "abi", "--no-build")
+    stack.buildkit(*verify)
+    stack.edit("low/low.c", "return 1", "return 2")
+    stack.members["low"].buildkit(*PACKAGE)
+    assert findings(stack.json(*verify, code=1), f"mid/{DEBIAN}") == {"abi/stale": ["mid"]}
+
+
+@in_roots
 def test_rpms_for_arm_are_built_against_rpms(tmp_path, root_cache):
     stack = stack_of(tmp_path, root_cache, TWO)
     stack.buildkit("package", "-t", "tizen", "--arch", "aarch64")
