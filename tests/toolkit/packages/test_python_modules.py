@@ -82,3 +82,16 @@ def test_the_same_config_serves_debian_13_and_aarch64(tmp_path, root_cache):
         (extension,) = unpack([package], tmp_path / target).rglob("*.so")
         assert extension.name.endswith("-aarch64-linux-gnu.so")
         assert read_elf(extension).machine == 183
+
+
+@pytest.mark.thorough
+def test_packing_only_what_changed_gives_the_bytes_of_a_fresh_build(tmp_path):
+    project = Project(tmp_path / "bound", "bound")
+    project.buildkit("package", "-t", "debian")
+    edits = {"answer.c": "int later(void) { return 1; }", "module.c": "static int unused;"}
+    for path, line in edits.items():  # the first changes the linkage, and the second does not
+        project.append(path, line)
+        project.buildkit("package", "-t", "debian")
+    warm = project.manifest(DEB)["packages"]
+    project.buildkit("package", "-t", "debian", "--no-cache")
+    assert project.manifest(DEB)["packages"] == warm
