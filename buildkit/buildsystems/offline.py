@@ -13,7 +13,7 @@ _SETTINGS = {
     **dict.fromkeys((*_PROXIES, *map(str.upper, _PROXIES)), _NO_PROXY),
     "no_proxy": "",
     "NO_PROXY": "",
-    "GIT_ALLOW_PROTOCOL": "file",
+    "GIT_ALLOW_PROTOCOL": "none",  # a clone from this machine is not pinned either
     # Else the compiler checks would have distcc and ccache give their servers up for dead.
     "CCACHE_DISABLE": "1",
     "CCACHE_PREFIX": "",
