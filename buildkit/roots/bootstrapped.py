@@ -13,6 +13,8 @@ from buildkit.roots.host import SYSTEM_PATH, Root, require_tools
 from buildkit.roots.overlay import Overlay
 from buildkit.system.process import Command
 
+_PROCESSORS = "/sys/devices/system/cpu"
+
 
 class BootstrappedRoot(Root):
     isolated = True
@@ -63,5 +65,7 @@ class BootstrappedRoot(Root):
     def _confined(self, top: Path, command: Command, cwd: Path) -> Command:
         system = [bubblewrap.read_only(top, "/"), bubblewrap.DEVICES, bubblewrap.PROCESSES]
         system += map(bubblewrap.empty, ("/tmp", "/var/tmp", "/run"))
+        if os.path.isdir(_PROCESSORS):  # libraries count the cores there
+            system += [bubblewrap.empty("/sys"), bubblewrap.read_only(_PROCESSORS, _PROCESSORS)]
         mounts = [*system, *self._emulator, *self._mounts]
         return bubblewrap.confined(command, mounts, self.path(cwd))
