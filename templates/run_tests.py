@@ -148,7 +148,9 @@ def main(stack: contextlib.ExitStack) -> int:
     ]
     left_out = {skip["test"] for skip in skipped}
     wanted = [name for name in names if name not in left_out and name in (args.only_test or names)]
-    case_filter = ":".join(args.only_case) + "-" * bool(patterns) + ":".join(patterns)
+    case_filter = ":".join(args.only_case)
+    if patterns:
+        case_filter += "-" + ":".join(patterns)
     filtered = {**env, "GTEST_FILTER": case_filter} if case_filter else env
 
     # Given no name, meson would run them all.

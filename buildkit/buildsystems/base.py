@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from buildkit.buildsystems.consumer import Way
 from buildkit.buildsystems.ninja import Ninja
 from buildkit.buildsystems.test_output import TestRun
 from buildkit.buildsystems.test_record import TestReport, read_record, report_of
@@ -177,6 +178,10 @@ class BuildSystem(ABC):
         """The `user:group` that the install asks for, by path. A path with a slash at its end
         stands for the files below it."""
         return {}
+
+    def consumer(self, variant: Variant, paths: Collection[str]) -> Way | None:
+        """Its own way to find the library that has these files, whoever built that."""
+        return None
 
     # Tests
 

@@ -194,7 +194,7 @@ def release(
     from buildkit.cli.verdict import show_results, stop_unless_verified
     from buildkit.model.results import label
     from buildkit.release.archive import complete
-    from buildkit.release.cut import Built, Order, Release, publish
+    from buildkit.release.cut import Built, Release, Shipment, publish
     from buildkit.release.signing import find_key, trusted_keys
     from buildkit.release.stack import line_up, members_to_cut
     from buildkit.verify.runner import choose_checks
@@ -215,8 +215,8 @@ def release(
     for name in members_to_cut(scope.stack, archive) if scope.stack else variants:
         if name in variants:
             with scope.naming(name):
-                order = Order(*variants[name], root.is_clean, signer)
-                cuts.append(Release(scope.workspaces[name], archive, order))
+                shipment = Shipment(*variants[name], root.is_clean, signer)
+                cuts.append(Release(scope.workspaces[name], archive, shipment))
     if not cuts:
         raise UsageError("no member has changed since its release")
     new = [cut for cut in cuts if not cut.folder.exists()]
@@ -232,7 +232,7 @@ def release(
     if dry_run:
         _package_or_stop(scope, lineup, plans, jobs, verbose, as_json)
         plan = {
-            "binaries": [within(cut, one.id) for cut in cuts for one in cut.order.binaries],
+            "binaries": [within(cut, one.id) for cut in cuts for one in cut.shipment.binaries],
             "sources": [within(cut, target.name) for cut in cuts for target in cut.targets],
             "checks": [name for name in checks if checks[name]],
             "key": [signer.fingerprint] if signer else [],
@@ -415,7 +415,7 @@ def _show_release(
     for cut in cuts:
         what = f"{cut.name} {cut.version.full}" if scope.stack else cut.version.full
         ui.result(f"Released {what} in {os.path.relpath(cut.folder)}, tagged {cut.tag}.")
-    if not cuts[0].order.key:
+    if not cuts[0].shipment.key:
         ui.result("Nothing is signed. A PPA takes an upload only after `debsign`.")
     ui.result("Nothing was pushed or uploaded. To publish:")
     ui.result("\n".join(f"  {command}" for command in commands))

@@ -67,8 +67,9 @@ def reference_page() -> str:
 def _rows(fields: dict[str, FieldInfo]) -> str:
     lines = ["| Key | Type | Default | Meaning |", "|---|---|---|---|"]
     for field in fields.values():
-        shown = field.default not in ("", None, [], {})
-        default = "required" if field.is_required() else f"`{json.dumps(field.default)}`" * shown
+        default = "required" if field.is_required() else ""
+        if not default and field.default not in ("", None, [], {}):
+            default = f"`{json.dumps(field.default)}`"
         lines.append(
             f"| `{field.alias}` | {_type(field.annotation)} | {default} | {field.description} |"
         )

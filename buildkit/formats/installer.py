@@ -1,11 +1,18 @@
 """What `verify` asks of a format's package manager, in a throw-away root."""
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from subprocess import CompletedProcess
 
 from buildkit.model.binaries import BinaryPackage, Member
 from buildkit.roots.overlay import Overlay
+
+# What the package managers keep for themselves, rpm's copies of edited config files included.
+BOOKKEEPING = re.compile(
+    r"/var/(cache|log|lib/(apt|dpkg|rpm|systemd))(/.*)?|/etc/ld\.so\.cache"
+    r"|.*\.(rpm(save|new)|dpkg-(dist|old|bak|new))|/etc/(\.pwd\.lock|(passwd|group|g?shadow|sub[ug]id)-)"
+)
 
 
 class Refused(Exception):

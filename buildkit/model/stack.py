@@ -15,7 +15,7 @@ class Extras(NamedTuple):
 
     files: Sequence[Path] = ()
     aliases: Mapping[str, str] = {}  # their names in this format, by their Debian names
-    needs: Sequence[str] = ()  # in Debian's terms, what they were built with and depend on
+    clauses: Sequence[str] = ()  # in Debian's terms, what they were built with and depend on
 
 
 class Step(NamedTuple):

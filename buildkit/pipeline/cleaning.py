@@ -1,7 +1,6 @@
 """Removes what buildkit can show that it made. Its folders may be shared, or links."""
 
 import contextlib
-import re
 from collections.abc import Collection
 from pathlib import Path
 
@@ -10,7 +9,7 @@ from buildkit.model.manifest import Listing, read_manifest
 from buildkit.pipeline import dist
 from buildkit.pipeline.plan import LOCKS
 from buildkit.pipeline.reports import REPORTS
-from buildkit.roots import gbs
+from buildkit.roots.cached import cached_roots, remove_root
 from buildkit.system import process, ui
 from buildkit.system.files import cache_folder, locked, remove
 from buildkit.system.records import checked_text
@@ -19,7 +18,6 @@ from buildkit.workspace.workspace import DIST, HASHES, WORK
 
 # What a run puts beside its lock. The lock stays: a run that waits on it must not lose it.
 _OF_A_VARIANT = "package last-key build build-state sources bin coverage cross.ini configure-record"
-_ROOT = re.compile(r"[a-z]+-\w+-[0-9a-f]{12}|gbs-.+")
 
 
 def clean_project(folder: Path, only: Collection[str] | None, dry_run: bool) -> list[Path]:
@@ -83,10 +81,7 @@ def clean_results(dry_run: bool) -> list[Path]:
 
 
 def clean_roots(dry_run: bool) -> list[Path]:
-    """Each was made under a lock, which stays beside it."""
-    places = (lock.with_suffix("") for lock in sorted(cache_folder().glob("roots/*.lock")))
-    roots = [p for p in places if _ROOT.fullmatch(p.name) and p.is_dir() and not p.is_symlink()]
+    roots = cached_roots()
     for root in () if dry_run else roots:
-        with locked(Path(f"{root}.lock")):
-            (gbs.remove_root if root.name.startswith("gbs-") else remove)(root)
+        remove_root(root)
     return roots

@@ -25,7 +25,7 @@ _COMPILER_ERRORS = (
     (r"(undefined reference to .*|multiple definition of .*)", "link error: {0}"),
 )
 _FAILED_STEP = (r"^FAILED: (?:\[code=\d+\] )?(.*?) ?$", "building {0} failed")
-_PACKAGING_ERROR = re.compile(r"^(?:(?:dh\w*|dpkg-[\w-]+): )?error: (.*)", re.MULTILINE)
+_PACKAGING_ERROR = re.compile(r"^(?:[\w-]+: )?error: (.*)", re.MULTILINE)
 
 
 def diagnose(system: BuildSystem, shell: Shell, fallback: str) -> Failure:

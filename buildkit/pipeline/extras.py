@@ -20,8 +20,7 @@ from buildkit.roots import apt
 from buildkit.roots.bootstrap import Recipe
 from buildkit.roots.bootstrapped import BootstrappedRoot
 from buildkit.roots.bubblewrap import Mount
-from buildkit.roots.choice import root_recipe, uses_gbs
-from buildkit.roots.gbs import GbsRoot
+from buildkit.roots.choice import choose_root, root_recipe
 from buildkit.roots.host import Root, sorts_below
 from buildkit.roots.layered import Addition, LayeredRoot
 from buildkit.roots.overlay import Overlay
@@ -70,7 +69,9 @@ class Offer:
         aliases, refusal = self._extras.aliases, ""
         wanted = [*dependency.get(self._plan.variant.target.format, ())]
         wanted += [
-            r._replace(name=aliases[r.name]) for r in dependency.get("deb", ()) if r.name in aliases
+            r._replace(name=aliases[r.name])
+            for r in dependency.get(apt.NAMES, ())
+            if r.name in aliases
         ]
         for requirement in (one for one in wanted if one.name in self._by_name):
             package, version = self._by_name[requirement.name]
@@ -98,9 +99,11 @@ class Offer:
 
     def root_to_build_in(self, mounts: Sequence[Mount]) -> Root:
         plan = self._plan
-        if uses_gbs(plan.variant, plan.request.clean_root):
+        if plan.request.clean_root and not plan.variant.target.distro.is_bootstrapped:
             files = [package.file for package in self.with_dependencies(self._build_deps())[0]]
-            return GbsRoot(plan.project.name, plan.variant, plan.workspace.folder, files)
+            return choose_root(
+                plan.project, plan.workspace.folder, plan.variant, True, (), False, files
+            )
         return self._root(self._recipe(builds=True), self._build_deps(), mounts)
 
     def root_to_install_into(
@@ -113,7 +116,7 @@ class Offer:
             for dependency in requirements(package, variant):
                 if offered := self.meeting(dependency):
                     wanted.append(offered)
-                    met |= {*apt.clauses(dependency.get("deb", ()))}
+                    met |= {*apt.clauses(dependency.get(apt.NAMES, ()))}
         others = (one for one in apt.runtime_dependencies(packages, variant) if one not in met)
         libraries = tuple(dict.fromkeys([*recipe.libraries, *others]))
         present = {clause.split()[0] for clause in recipe.tools}
@@ -141,7 +144,7 @@ class Offer:
         self, recipe: Recipe, wanted: Sequence[BinaryPackage], mounts: Sequence[Mount]
     ) -> BootstrappedRoot:
         plan, refresh = self._plan, self._plan.request.refresh_root
-        packages, needs = self.with_dependencies(wanted)
+        packages, others = self.with_dependencies(wanted)
         if not packages:
             return BootstrappedRoot(recipe, mounts, refresh)
         is_native = recipe.target.format == plan.format.name
@@ -157,7 +160,7 @@ class Offer:
             if not is_native:
                 _link_libraries(root.upper, Layout.of(plan.variant).folder("libdir"), plan.variant)
 
-        addition = Addition(packages, needs if is_native else self._extras.needs, install)
+        addition = Addition(packages, others if is_native else self._extras.clauses, install)
         return LayeredRoot(recipe, mounts, refresh, addition)
 
 

@@ -57,24 +57,24 @@ class Lineup:
         """The plan, with the packages of these steps among its extras."""
         files, format = list((plan.request.extras or Extras()).files), plan.variant.target.format
         aliases: dict[str, str] = {}
-        needs: list[str] = []
+        clauses: list[str] = []
         for step in steps:
             project = self.stack.members[step.member].project
             files += self.packages_of(step)
             aliases |= {
-                p.names["deb"]: p.names[format]
+                p.names[apt.NAMES]: p.names[format]
                 for p in project.packages_for(step.variant)
-                if "deb" in p.names
+                if apt.NAMES in p.names
             }
-            needs += apt.build_dependencies(project, step.variant)
-            needs += apt.runtime_dependencies(project.packages_for(step.variant), step.variant)
+            clauses += apt.build_dependencies(project, step.variant)
+            clauses += apt.runtime_dependencies(project.packages_for(step.variant), step.variant)
         ours = {
-            p.names.get("deb")
+            p.names.get(apt.NAMES)
             for w in self.stack.members.values()
             for p in w.project.packages.values()
         }
-        needs = [one for one in needs if not ours & {*one.split()}]
-        return plan._replace(request=plan.request._replace(extras=Extras(files, aliases, needs)))
+        clauses = [one for one in clauses if not ours & {*one.split()}]
+        return plan._replace(request=plan.request._replace(extras=Extras(files, aliases, clauses)))
 
     def run(self, work: Callable[[Plan, Run], Product], jobs: int, verbose: bool) -> list[Outcome]:
         """`work` does the plans of another verb than `package`."""

@@ -36,7 +36,7 @@ from buildkit.verify.subject import Candidate
 from buildkit.workspace.workspace import Workspace
 
 
-class Order(NamedTuple):
+class Shipment(NamedTuple):
     binaries: Sequence[Variant]
     trials: Sequence[Variant]  # for each target without binaries, a host build to test its source
     clean_root: bool
@@ -44,19 +44,19 @@ class Order(NamedTuple):
 
 
 class Release:
-    def __init__(self, workspace: Workspace, archive: Archive, order: Order) -> None:
+    def __init__(self, workspace: Workspace, archive: Archive, shipment: Shipment) -> None:
         """Refuses at once what it would have to refuse after the builds."""
-        self.workspace, self.archive, self.store, self.order = (
+        self.workspace, self.archive, self.store, self.shipment = (
             workspace,
             archive,
             archive.store,
-            order,
+            shipment,
         )
         self.name, self.version = workspace.project.name, workspace.project.version
         self.history = History(workspace.folder, workspace.project)
         self.commit, self.tag = self.history.head(), self.history.tag_name(self.version)
         self.folder = self.store.place(self.name, self.version)
-        self.variants = [*order.binaries, *order.trials]
+        self.variants = [*shipment.binaries, *shipment.trials]
         self.targets = list(dict.fromkeys(variant.target for variant in self.variants))
         self.sources: list[SourcePackage] = []
         self.require_readiness()
@@ -87,7 +87,7 @@ class Release:
                 raise Failure(problem, hint)
         if not record and self.archive.is_served(self.name, self.version):
             raise Failure(f"{self.version.full} is already released, and served", hint)
-        wanted = [v.id for v in self.order.binaries] + [f"{t.name}-source" for t in self.targets]
+        wanted = [v.id for v in self.shipment.binaries] + [f"{t.name}-source" for t in self.targets]
         if record and (more := sorted({*wanted} - {*record.variants, *record.sources})):
             raise Failure(f"{self.version.full} is already released, without {more[0]}", hint)
 
@@ -101,10 +101,10 @@ class Release:
         if folder.exists() and any(folder.iterdir()) and not self.history.ignores(self.folder):
             hint = "add it to .gitignore, or set release.folder"
             raise UsageError(f"git does not ignore {folder}, where releases go", hint)
-        if not self.order.key and self.archive.is_signed:
+        if not self.shipment.key and self.archive.is_signed:
             raise UsageError("the repository is signed, so its users would reject --unsigned")
-        for variant in self.order.binaries:
-            if not self.order.clean_root and not Root().is_of(variant.target):
+        for variant in self.shipment.binaries:
+            if not self.shipment.clean_root and not Root().is_of(variant.target):
                 target = variant.target
                 raise UsageError(
                     f"a host build cannot be released for {target.distro_name} {target.release}",
@@ -113,7 +113,7 @@ class Release:
         require_tools(*(f"{target.format}-repository" for target in self.targets))
 
     def _warn(self) -> None:
-        key, records = self.order.key, self.store.releases(self.name)
+        key, records = self.shipment.key, self.store.releases(self.name)
         for format in dict.fromkeys(target.format for target in self.targets):
             if key and (warning := FORMATS[format].repository.key_warning(key)):
                 ui.warning(warning)
@@ -127,7 +127,7 @@ class Release:
 
     def make_sources(self, scratch: Path) -> None:
         """First, so that the agent asks for a passphrase before the long builds."""
-        sources, key = public_sources(self.workspace), self.order.key
+        sources, key = public_sources(self.workspace), self.shipment.key
         if key:
             key.signature("")
         for target in self.targets:
@@ -142,7 +142,7 @@ class Release:
             request = Request(
                 "package", cache=False, dry_run=dry_run, public=True, refresh_root=True
             )
-            if self.order.clean_root and variant in self.order.binaries:
+            if self.shipment.clean_root and variant in self.shipment.binaries:
                 instead = f"--source-only {variant.target.name} releases its source alone"
                 request = request._replace(clean_root=True, without_root=instead)
             plans.append(Plan(for_series(self.workspace, variant.target), variant, request))
@@ -161,20 +161,20 @@ class Release:
             places |= repository.places_of(source.target, copies)
         built = {outcome.variant: outcome.manifest for outcome in outcomes if outcome.manifest}
         manifests = {}
-        for variant in self.order.binaries:
+        for variant in self.shipment.binaries:
             folder = draft / variant.id
             manifests[folder] = self._take_binaries(variant, built[variant], folder)
             files = (folder / artifact.file for artifact in built[variant].packages)
             # Every architecture makes the independent packages; the first one's are served.
             places = repository.places_of(variant.target, files) | places
-        key, project = self.order.key, self.workspace.project
+        key, project = self.shipment.key, self.workspace.project
         record = Record(
             project=project.name,
             version=self.version.full,
             commit=self.commit,
             tag=self.tag,
             key=key.fingerprint if key else None,
-            variants=[variant.id for variant in self.order.binaries],
+            variants=[variant.id for variant in self.shipment.binaries],
             sources=[source.id for source in self.sources],
             repository={place: str(places[place].relative_to(draft)) for place in sorted(places)},
         )
@@ -196,8 +196,8 @@ class Release:
             file = Path(shutil.copyfile(built, folder / artifact.file))
             if file_digest(file) != artifact.sha256:
                 raise Failure(f"{built} changed during the release", "run the release again")
-            if self.order.key:
-                FORMATS[variant.target.format].repository.sign_binary(file, self.order.key)
+            if self.shipment.key:
+                FORMATS[variant.target.format].repository.sign_binary(file, self.shipment.key)
             packages.append(Artifact.of(file, artifact.name))
         manifest = msgspec.structs.replace(manifest, packages=tuple(packages))
         write_atomically(folder / MANIFEST, manifest.text())

@@ -48,6 +48,6 @@ def find_key(wanted: str, maintainer: str) -> Key:
         listing = "\n".join(f"{key.fingerprint} {key.owners}" for key in keys)
         raise UsageError("several keys could sign", "choose with --key or release.key", listing)
     raise UsageError(
-        f"gpg has no valid secret key {'of that name ' * bool(wanted)}that can sign",
+        f"gpg has no valid secret key {'of that name ' if wanted else ''}that can sign",
         "see `gpg --list-secret-keys`; --unsigned releases without signatures",
     )

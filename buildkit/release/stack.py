@@ -54,7 +54,7 @@ def line_up(
 ) -> tuple[Lineup, Mapping[str, Path]]:
     """Also returns the releases of the other members, which stand in for their builds."""
     order, built = stack.order(), {release.name for release in releases}
-    binaries = [Step(one.name, variant) for one in releases for variant in one.order.binaries]
+    binaries = [Step(one.name, variant) for one in releases for variant in one.shipment.binaries]
     released: dict[Step, Sequence[Path]] = {}
     folders: dict[str, Path] = {}
     for name in (name for name in stack.members if name not in built):

@@ -73,10 +73,10 @@ class Paths:
         return path
 
     def rules(self, written: list[schema.Files], key: str) -> tuple[If[InstallPath], ...]:
+        tables = {f"{key}[{index}]": files for index, files in enumerate(written)}
         return tuple(
             If(self._contents(text, place), self.conditions.of(files, place), place)
-            for index, files in enumerate(written)
-            for place in [f"{key}[{index}]"]
+            for place, files in tables.items()
             for text in files.path
         )
 

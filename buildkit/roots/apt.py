@@ -8,10 +8,12 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from buildkit.errors import Failure, MissingTool
+from buildkit.facts.distros import Format
 from buildkit.model.conditions import Target, Variant, holding
 from buildkit.model.project import Package, Project, Requirement
 from buildkit.system import process
 
+NAMES: Format = "deb"  # whose names apt knows, whatever format is being built
 _OPERATORS = {"<": "<<", ">": ">>"}
 
 
@@ -36,7 +38,7 @@ def tool_dependencies(project: Project, target: Target) -> list[str]:
 
 def build_dependencies(project: Project, variant: Variant) -> list[str]:
     """By their Debian names, which also serve an rpm that is built on Debian."""
-    wanted = (item.value.get("deb") for item in holding(project.build_deps, variant))
+    wanted = (item.value.get(NAMES) for item in holding(project.build_deps, variant))
     return [clause for alternatives in wanted if alternatives for clause in clauses(alternatives)]
 
 
@@ -47,7 +49,7 @@ def runtime_dependencies(packages: Sequence[Package], variant: Variant) -> list[
         for package in packages
         for relation in ("pre_depends", "depends")
         for item in holding(package.relations[relation], variant)
-        if (choices := item.value.get("deb")) and not any(one.sibling for one in choices)
+        if (choices := item.value.get(NAMES)) and not any(one.sibling for one in choices)
         for clause in clauses(choices)
     ]
 

@@ -21,16 +21,14 @@ def choose_root(
     clean: bool,
     mounts: Sequence[Mount],
     refresh: bool,
+    offered: Sequence[Path] = (),
 ) -> Root:
-    if uses_gbs(variant, clean):
-        return GbsRoot(project.name, variant, folder)
+    """`offered` are packages for a root that installs the build dependencies by itself."""
+    if clean and variant.target.distro.clean_root == "gbs":
+        return GbsRoot(project.name, variant, folder, offered)
     if runs_in_root(variant, clean):
         return BootstrappedRoot(root_recipe(project, folder, variant, clean), mounts, refresh)
     return Root()
-
-
-def uses_gbs(variant: Variant, clean: bool) -> bool:
-    return clean and variant.target.distro.clean_root == "gbs"
 
 
 def runs_in_root(variant: Variant, clean: bool) -> bool:

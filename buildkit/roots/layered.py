@@ -22,7 +22,7 @@ _KEPT = 32  # layers
 
 class Addition(NamedTuple):
     packages: Sequence[BinaryPackage]
-    needs: Sequence[str]  # the Debian dependencies that the root below must satisfy
+    clauses: Sequence[str]  # the Debian dependencies that the root below must satisfy
     install: Callable[[Overlay], None]
 
 
@@ -39,7 +39,7 @@ class LayeredRoot(BootstrappedRoot):
         self, tools: Sequence[str], on_start: Callable[[], None], on_line: Callable[[str], None]
     ) -> None:
         super().prepare(tools, on_start, on_line)
-        if lacking := _lacking(self._addition.needs, self.recipe):
+        if lacking := _lacking(self._addition.clauses, self.recipe):
             self.recipe = self.recipe._replace(libraries=(*self.recipe.libraries, *lacking))
             self.base = ensure_root(self.recipe, on_start, on_line, self._refresh)
         hashes = sorted(file_digest(package.file) for package in self._addition.packages)

@@ -1,38 +1,30 @@
 """A program that uses the installed library as its users will."""
 
 import shlex
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
-from typing import NamedTuple
 
+from buildkit.buildsystems import BUILD_SYSTEMS
+from buildkit.buildsystems.consumer import Way
 from buildkit.model.findings import Finding
 from buildkit.roots.bubblewrap import EMULATOR
 from buildkit.roots.host import host_arch
 from buildkit.roots.overlay import Overlay
-from buildkit.verify import find_package, headers
+from buildkit.verify import headers
 from buildkit.verify.binaries import public_libraries
 from buildkit.verify.subject import Subject
 
 _HEADERS = (".h", ".hh", ".hpp", ".hxx")
 
 
-class Way(NamedTuple):
-    """How users find the library. Both functions give shell code for a source file."""
-
-    tool: str
-    files: Sequence[str]
-    compilation: Callable[[Subject, str], str]  # that lists the headers, as with -H
-    script: Callable[[Subject, str], str]  # that builds it and runs it
-
-
 def ways(subject: Subject) -> list[Way]:
     """Those that the packages offer."""
-    configs = [Path(file).name for file in find_package.configs(subject).values()]
-    every = (
-        Way("pkg-config", [f"{name}.pc" for name in modules(subject)], _compilation, script),
-        Way("find_package", configs, find_package.compilation, find_package.script),
-    )
-    return [way for way in every if way.files]
+    files = [f"{name}.pc" for name in modules(subject)]
+    usual = Way("pkg-config", files, partial(_compilation, subject), partial(script, subject))
+    paths = [member.path for member in subject.packages.members()]
+    others = (system.consumer(subject.variant, paths) for system in BUILD_SYSTEMS.values())
+    return [way for way in (usual, *others) if way and way.files]
 
 
 def modules(subject: Subject) -> list[str]:
@@ -53,7 +45,7 @@ def source_file(subject: Subject, root: Overlay, findings: list[Finding], way: W
 
     def attempt(paths: Sequence[str]) -> headers.Attempt:
         (source,) = root.bring([write(paths)])
-        done = root.run(["sh", "-c", way.compilation(subject, source)])
+        done = root.run(["sh", "-c", way.compilation(source)])
         return headers.Attempt(done.returncode == 0, done.stdout)
 
     members = (m for m in subject.packages.members() if m.path.startswith("/usr/include/"))

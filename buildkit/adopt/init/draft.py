@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 from buildkit.adopt.document import Document
 from buildkit.adopt.init.identity import identity
+from buildkit.adopt.init.inspection import Inspection, inspected
 from buildkit.adopt.init.licensing import Licensing
 from buildkit.adopt.init.requirements import Entry, Requirements
 from buildkit.adopt.init.splitting import Part, Split
-from buildkit.adopt.init.survey import Survey, surveyed
 from buildkit.adopt.init.unwanted import sort_out
 from buildkit.errors import Failure
 from buildkit.facts.arches import ARCHES
@@ -39,18 +39,18 @@ class Draft(NamedTuple):
 
 
 def draft(folder: Path, source: str, defines: Sequence[str]) -> Draft:
-    with surveyed(folder, source, defines) as survey:
-        text, doubts = _write(folder, survey)
+    with inspected(folder, source, defines) as inspection:
+        text, doubts = _write(folder, inspection)
     return Draft(text, doubts + _obstacles(folder, text))
 
 
-def _write(folder: Path, survey: Survey) -> Draft:
-    unwanted = sort_out(survey.installed, survey.trial.only_for_tests())
+def _write(folder: Path, inspection: Inspection) -> Draft:
+    unwanted = sort_out(inspection.installed, inspection.trial.only_for_tests())
     if not unwanted.rest:
         raise Failure("the project installs no file", "have its build install its targets")
-    licensing = Licensing(survey)
-    project, requirements = identity(folder, survey, licensing.own), Requirements(survey)
-    system, trial = survey.system.name, survey.trial
+    licensing = Licensing(inspection)
+    project, requirements = identity(folder, inspection, licensing.own), Requirements(inspection)
+    system, trial = inspection.system.name, inspection.trial
     unsure = {key: value.doubt for key, value in project._asdict().items() if value.doubt}
 
     document = Document()
@@ -59,9 +59,9 @@ def _write(folder: Path, survey: Survey) -> Draft:
     )
     for key, doubt in unsure.items():
         document.comment(_PROJECT, (key,), f"TODO: {doubt}")
-    if survey.source != ".":
-        document.set(_PROJECT, {"source": survey.source})
-    split = Split(project.name.text, unwanted.rest, survey.installed)
+    if inspection.source != ".":
+        document.set(_PROJECT, {"source": inspection.source})
+    split = Split(project.name.text, unwanted.rest, inspection.installed)
     parts = split.parts()
     found = requirements.to_build()
     if any(part.section == "introspection" for part in parts):
@@ -87,7 +87,7 @@ def _write(folder: Path, survey: Survey) -> Draft:
         needed = requirements.to_compile_against() if part.key == "dev" else []
         if part.key not in ("doc", "python"):  # examples need nothing; the role brings Python
             needed += requirements.to_run(
-                survey.installed[p] for p in sorted(split.files[part.key])
+                inspection.installed[p] for p in sorted(split.files[part.key])
             )
         _add_package(document, part, needed)
     for bundled in licensing.bundled:
@@ -98,8 +98,8 @@ def _write(folder: Path, survey: Survey) -> Draft:
         f"{path} is left out, in not-installed: {why}" for path, why in unwanted.rules.items()
     ]
     doubts += licensing.doubts
-    doubts += [*dict.fromkeys(requirements.doubts), *_about_tests(survey)]
-    return Draft(document.text(_HEADER, _sample_profile(survey)), doubts)
+    doubts += [*dict.fromkeys(requirements.doubts), *_about_tests(inspection)]
+    return Draft(document.text(_HEADER, _sample_profile(inspection)), doubts)
 
 
 def _add_package(document: Document, part: Part, needed: Sequence[Entry]) -> None:
@@ -132,9 +132,9 @@ def _dependencies(entries: Sequence[Entry]) -> list[dict[str, str]]:
     return [{key: text for key, text in entry._asdict().items() if text} for entry in entries]
 
 
-def _sample_profile(survey: Survey) -> list[str]:
-    options = survey.trial.options()
-    fallback = "werror" if survey.system.is_own_option("werror") else "CMAKE_VERBOSE_MAKEFILE"
+def _sample_profile(inspection: Inspection) -> list[str]:
+    options = inspection.trial.options()
+    fallback = "werror" if inspection.system.is_own_option("werror") else "CMAKE_VERBOSE_MAKEFILE"
     switch = next(
         (n for n, value in options.items() if value is False and "debug" in n.lower()), fallback
     )
@@ -146,10 +146,10 @@ def _sample_profile(survey: Survey) -> list[str]:
     ]
 
 
-def _about_tests(survey: Survey) -> list[str]:
-    if survey.trial.has_tests() or survey.trial.test_programs():
+def _about_tests(inspection: Inspection) -> list[str]:
+    if inspection.trial.has_tests() or inspection.trial.test_programs():
         return []
-    system, options = survey.system.name, survey.trial.options()
+    system, options = inspection.system.name, inspection.trial.options()
     doubt = f"{system} declares no test, so the packages will be untested"
     if off := [name for name, value in options.items() if "test" in name.lower() and value in _OFF]:
         return [f"{doubt}; to have them, turn on {' or '.join(off)} in {system}.options"]

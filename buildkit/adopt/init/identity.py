@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from buildkit.adopt.drafting import NO_ADDRESS, NO_VERSION, package_name
+from buildkit.adopt.init.inspection import Inspection
 from buildkit.adopt.init.licensing import Terms
-from buildkit.adopt.init.survey import Survey
 from buildkit.model.versions import as_package_version
 from buildkit.system import process
 
@@ -36,14 +36,14 @@ class Identity(NamedTuple):
     homepage: Value
 
 
-def identity(folder: Path, survey: Survey, terms: Terms) -> Identity:
-    declared, build_file = survey.trial.declared(), survey.system.build_file
+def identity(folder: Path, inspection: Inspection, terms: Terms) -> Identity:
+    declared, build_file = inspection.trial.declared(), inspection.system.build_file
     name = package_name(declared.name)
-    urls = [declared.homepage, *_pc_fields(survey, "URL")]
+    urls = [declared.homepage, *_pc_fields(inspection, "URL")]
     return Identity(
         Value(name),
         _version(declared.version or _tagged_version(folder), build_file),
-        *_summary([declared.description, *_pc_fields(survey, "Description")], name),
+        *_summary([declared.description, *_pc_fields(inspection, "Description")], name),
         Value(terms.license, terms.doubt),
         Value(terms.file),
         Value("\n".join(terms.holders)),
@@ -94,9 +94,9 @@ def _summary(descriptions: Sequence[str], name: str) -> tuple[Value, Value]:
     return Value(f"Packages of {name}", "nothing in the project describes it"), Value("")
 
 
-def _pc_fields(survey: Survey, name: str) -> list[str]:
+def _pc_fields(inspection: Inspection, name: str) -> list[str]:
     # The main module has the shortest name.
-    texts = (text for _, text in sorted(survey.pc_files().items(), key=lambda one: len(one[0])))
+    texts = (text for _, text in sorted(inspection.pc_files().items(), key=lambda one: len(one[0])))
     found = (re.search(rf"^{name}: *([^$\n]*\S) *$", text, re.MULTILINE) for text in texts)
     return [" ".join(field[1].split()) for field in found if field]
 

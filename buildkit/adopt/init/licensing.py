@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from buildkit.adopt.init import licensecheck
+from buildkit.adopt.init.inspection import Inspection
 from buildkit.adopt.init.licensecheck import Reading, all_of, as_spdx
-from buildkit.adopt.init.survey import Survey
 from buildkit.model.licenses import UNKNOWN, Bundled, identifiers, notices
 from buildkit.resolve.licenses import license_file
 from buildkit.roots.host import missing_tools
@@ -36,14 +36,14 @@ class Terms(NamedTuple):
 
 
 class Licensing:
-    def __init__(self, survey: Survey) -> None:
-        self._tree, self._top = survey.scratch.tree, {".", survey.source}
+    def __init__(self, inspection: Inspection) -> None:
+        self._tree, self._top = inspection.scratch.tree, {".", inspection.source}
         self._can_read = not missing_tools(["licenses"])
         self.doubts: list[str] = []
-        paths = [p for p in survey.sources if (self._tree / p).is_file() and p.isprintable()]
+        paths = [p for p in inspection.sources if (self._tree / p).is_file() and p.isprintable()]
         paths = [path for path in paths if not path.startswith(("debian/", "packaging/"))]
         homes = {path: home for path in paths if (home := _licensed_folder(path))}
-        subprojects = survey.system.subprojects(survey.sources)
+        subprojects = inspection.system.subprojects(inspection.sources)
         folders = sorted({*homes.values(), *subprojects} - self._top)
         self._texts = self._read([*homes], whole=True)
 
@@ -55,8 +55,8 @@ class Licensing:
             holders = (folder for folder in folders if path.startswith(f"{folder}/"))
             code[max(holders, key=len, default=".")].append(path)
         headings = self._headings(".", code["."])
-        declared = survey.trial.declared().licenses
-        self.own = self._terms(files_of(".") or files_of(survey.source), headings, declared)
+        declared = inspection.trial.declared().licenses
+        self.own = self._terms(files_of(".") or files_of(inspection.source), headings, declared)
         self.bundled = _strays(headings, self.own.license)
         for folder in folders:
             terms = self._terms(files_of(folder), self._headings(folder, code[folder]), ())

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from buildkit.adopt.init.survey import Survey
+from buildkit.adopt.init.inspection import Inspection
 from buildkit.adopt.init.trial import Lookup
 from buildkit.roots import apt
 from buildkit.roots.host import SYSTEM_PATH
@@ -30,24 +30,24 @@ class Entry(NamedTuple):
 
 
 class Requirements:
-    def __init__(self, survey: Survey) -> None:
-        self._survey = survey
+    def __init__(self, inspection: Inspection) -> None:
+        self._inspection = inspection
         self.doubts: list[str] = []
 
     def to_build(self) -> list[Entry]:
-        lookups = self._survey.trial.lookups()
+        lookups = self._inspection.trial.lookups()
         entries = [entry for lookup in lookups if lookup.found for entry in self._entries(lookup)]
         found = {lookup.name.lower() for lookup in lookups if lookup.found}
         if absent := sorted({lookup.name.lower() for lookup in lookups} - found):
             self.doubts.append(
-                f"{self._survey.system.name} looked for {', '.join(absent)} and went on without; "
+                f"{self._inspection.system.name} looked for {', '.join(absent)} and did without; "
                 "where that is installed, the project may install other files"
             )
         return _distinct(entries)
 
     def to_compile_against(self) -> list[Entry]:
         """What our .pc files require. rpm works that out by itself."""
-        own = self._survey.pc_files()
+        own = self._inspection.pc_files()
         texts = "\n".join(own.values())
         lines = " ".join(re.findall(r"^Requires(?:\.private)?:(.*)", texts, re.MULTILINE))
         names = re.findall(r"[^\s,]+", re.sub(r"[<>=!]+\s*[^\s,]+", " ", lines))
@@ -77,7 +77,7 @@ class Requirements:
         if lookup.kind == "library" and not files:
             files = [self._ask("cc", f"-print-file-name=lib{name}.so")]
         for file in files:
-            if os.path.isabs(file) and not Path(file).is_relative_to(self._survey.scratch.tree):
+            if os.path.isabs(file) and not Path(file).is_relative_to(self._inspection.scratch.tree):
                 yield from self._deb_only(name, file)
 
     def _by_pc_file(self, file: str, minimum: str) -> Entry:
@@ -109,9 +109,11 @@ class Requirements:
         return ""
 
     def _ask(self, *command: str) -> str:
-        if not shutil.which(command[0], path=self._survey.scratch.env["PATH"]):
+        if not shutil.which(command[0], path=self._inspection.scratch.env["PATH"]):
             return ""
-        return process.capture(command, env=self._survey.scratch.env, check=False).stdout.strip()
+        return process.capture(
+            command, env=self._inspection.scratch.env, check=False
+        ).stdout.strip()
 
 
 def _interpreter(file: Path) -> str:

@@ -7,9 +7,11 @@ from pathlib import Path
 from buildkit.buildsystems.base import Attempt, BuildSystem, Setup
 from buildkit.buildsystems.cmake import options
 from buildkit.buildsystems.cmake.cache import CACHE, found_dependencies, project_options, read_cache
+from buildkit.buildsystems.cmake.consumer import find_package
 from buildkit.buildsystems.cmake.downloads import wanted_downloads
 from buildkit.buildsystems.cmake.trace import tracing
 from buildkit.buildsystems.cmake.version import with_version
+from buildkit.buildsystems.consumer import Way
 from buildkit.buildsystems.test_record import read_record
 from buildkit.errors import ConfigError, UsageError
 from buildkit.facts.arches import Arch
@@ -117,6 +119,9 @@ class CMake(BuildSystem):
             if has_ccache:
                 result[f"CMAKE_{language}_COMPILER_LAUNCHER"] = "ccache"
         return result
+
+    def consumer(self, variant: Variant, paths: Collection[str]) -> Way | None:
+        return find_package(variant, paths, self.cross_file(variant.arch))
 
     def cross_file(self, arch: Arch) -> str:
         prefix = arch.compiler_prefix

@@ -1,10 +1,10 @@
 """A package's life in a throw-away root: installed, used, upgraded and removed."""
 
 import contextlib
-import re
 from collections.abc import Iterator, Sequence
 
-from buildkit.formats.installer import Installer, Refused, succeed
+from buildkit.buildsystems.consumer import Way
+from buildkit.formats.installer import BOOKKEEPING, Installer, Refused, succeed
 from buildkit.model.binaries import BinaryPackage
 from buildkit.model.findings import Finding, NotApplicable, Verdict
 from buildkit.pipeline.extras import Offer
@@ -12,14 +12,9 @@ from buildkit.roots import apt
 from buildkit.roots.host import sorts_below
 from buildkit.roots.overlay import Overlay
 from buildkit.system import ui
-from buildkit.verify import consumer, find_package, python, upgraded_tree
+from buildkit.verify import consumer, python, upgraded_tree
 from buildkit.verify.subject import Subject
 
-# What the package managers keep for themselves, rpm's copies of edited config files included.
-_BOOKKEEPING = re.compile(
-    r"/var/(cache|log|lib/(apt|dpkg|rpm|systemd))(/.*)?|/etc/ld\.so\.cache"
-    r"|.*\.(rpm(save|new)|dpkg-(dist|old|bak|new))|/etc/(\.pwd\.lock|(passwd|group|g?shadow|sub[ug]id)-)"
-)
 _SCRIPTS = "correct the package's dependencies or scripts"
 
 
@@ -36,7 +31,7 @@ def _installer(subject: Subject) -> Installer:
     request = subject.plan.request._replace(clean_root=subject.in_clean_root)
     left_out = python.out_of_reach(subject)
     packages = [one for one in subject.project.packages_for(subject.variant) if one not in left_out]
-    tools = ["cmake"] if find_package.configs(subject) else []
+    tools = [package for way in consumer.ways(subject) for package in way.packages]
     root = Offer(subject.plan._replace(request=request)).root_to_install_into(packages, tools)
     announcement = f"Preparing a {root.recipe.system} root to install into; it is kept for later."
     root.prepare((), lambda: ui.note(announcement), lambda line: None)
@@ -77,9 +72,7 @@ def _use(subject: Subject, installer: Installer, findings: list[Finding]) -> str
     return f"ran a consumer through {' and '.join(way.tool for way in ways)}"
 
 
-def _consume(
-    subject: Subject, installer: Installer, way: consumer.Way, findings: list[Finding]
-) -> bool:
+def _consume(subject: Subject, installer: Installer, way: Way, findings: list[Finding]) -> bool:
     place = ", ".join(way.files)
     message = f"a program that uses them through {way.tool} cannot be built or run"
     fix = (
@@ -91,7 +84,7 @@ def _consume(
         (source,) = installer.root.bring(
             [consumer.source_file(subject, installer.root, findings, way)]
         )
-        succeed(installer.root.run(["sh", "-c", way.script(subject, source)]))
+        succeed(installer.root.run(["sh", "-c", way.script(source)]))
         return True
     if subject.in_clean_root and not (distro := subject.variant.target.distro).is_bootstrapped:
         findings[-1] = findings[-1]._replace(
@@ -170,5 +163,5 @@ def _remove(
 def _made(root: Overlay) -> list[str]:
     """The new paths that are not bookkeeping, and hold none."""
     new = sorted(root.new_paths())
-    kept = [path for path in new if _BOOKKEEPING.fullmatch(path)]
+    kept = [path for path in new if BOOKKEEPING.fullmatch(path)]
     return [path for path in new if not any(f"{other}/".startswith(f"{path}/") for other in kept)]

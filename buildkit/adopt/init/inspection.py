@@ -27,7 +27,7 @@ from buildkit.workspace.staging import stage
 TRIALS: dict[str, type[Trial]] = {"meson": MesonTrial, "cmake": CMakeTrial}
 
 
-class Survey(NamedTuple):
+class Inspection(NamedTuple):
     system: BuildSystem
     source: str  # the folder of the top build file, from the project's
     sources: Collection[str]  # every file's path
@@ -44,7 +44,7 @@ class Survey(NamedTuple):
 
 
 @contextlib.contextmanager
-def surveyed(folder: Path, source: str, defines: Sequence[str]) -> Iterator[Survey]:
+def inspected(folder: Path, source: str, defines: Sequence[str]) -> Iterator[Inspection]:
     """On a copy, since a build file may run commands that write into its sources."""
     system, source = _locate(folder, source)
     require_tools("build")
@@ -62,7 +62,7 @@ def surveyed(folder: Path, source: str, defines: Sequence[str]) -> Iterator[Surv
             raise worded(system.name, refusal, values) from None
         destdir.mkdir()
         trial.install(destdir)
-        yield Survey(system, source, sources.entries, scratch, trial, _installed(destdir))
+        yield Inspection(system, source, sources.entries, scratch, trial, _installed(destdir))
 
 
 def _locate(folder: Path, source: str) -> tuple[BuildSystem, str]:

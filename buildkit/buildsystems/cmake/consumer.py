@@ -3,11 +3,14 @@
 import posixpath
 import re
 import shlex
+from collections.abc import Iterable
+from functools import partial
 
-from buildkit.buildsystems.cmake.system import CMake
+from buildkit.buildsystems.consumer import Way
+from buildkit.model.conditions import Variant
+from buildkit.model.paths import Layout
 from buildkit.roots.bubblewrap import EMULATOR
 from buildkit.roots.host import host_arch
-from buildkit.verify.subject import Subject
 
 _CONFIG = re.compile(r"(.+?)(?:Config|-config)\.cmake")
 # Every target that the files bring is linked, so that one which leads nowhere shows.
@@ -36,26 +39,35 @@ endforeach()
 """
 
 
-def configs(subject: Subject) -> dict[str, str]:
-    """The name that find_package takes, with its file."""
-    paths = (member.path for member in subject.packages.members())
-    return {found[1]: p for p in paths if (found := _CONFIG.fullmatch(posixpath.basename(p)))}
+def find_package(variant: Variant, paths: Iterable[str], cross_file: str) -> Way:
+    configs = {found[1]: p for p in paths if (found := _CONFIG.fullmatch(posixpath.basename(p)))}
+    compilation = partial(_compilation, variant, configs, cross_file)
+    emulator = "" if variant.arch == host_arch() else EMULATOR
+    return Way(
+        "find_package",
+        [posixpath.basename(file) for file in configs.values()],
+        partial(compilation, "headers-"),
+        lambda source: f"{compilation('', source)}\nLD_BIND_NOW=1 {emulator} build/$built",
+        ["cmake"],
+    )
 
 
-def compilation(subject: Subject, source: str, prefix: str = "headers-") -> str:
-    """Shell code that builds the target of this prefix. It sets $built to its name."""
-    arch, libdir, found = subject.variant.arch, subject.layout.folder("libdir"), configs(subject)
+def _compilation(
+    variant: Variant, found: dict[str, str], cross_file: str, prefix: str, source: str
+) -> str:
+    """Builds the target of this prefix, and sets $built to its name. `found` has the configs."""
+    arch, libdir = variant.arch, Layout.of(variant).folder("libdir")
     command = ["cmake", "-S.", "-Bbuild", "-Wno-dev", f"-DPACKAGES={';'.join(found)}"]
     lines = ["set -e", "mkdir -p /build/find-package", "cd /build/find-package"]
     lines += [f"cp {shlex.quote(source)} consumer.{ending}" for ending in ("c", "cpp")]
-    if not subject.variant.target.distro.multiarch:  # the root's own libdir is another
+    if not variant.target.distro.multiarch:  # the root's own libdir is another
         command += [f"-D{name}_DIR={posixpath.dirname(file)}" for name, file in found.items()]
         command.append(f"-DCMAKE_LIBRARY_PATH={libdir}")
         lines.append(f"export PKG_CONFIG_PATH={libdir}/pkgconfig LIBRARY_PATH={libdir}")
         lines.append(f"export LD_LIBRARY_PATH={libdir}")
     files = {"CMakeLists.txt": _PROJECT}
     if arch != host_arch():
-        files["cross.cmake"] = CMake().cross_file(arch)
+        files["cross.cmake"] = cross_file
         command.append("-DCMAKE_TOOLCHAIN_FILE=cross.cmake")
     writes = [f"printf %s {shlex.quote(text)} >{name}" for name, text in files.items()]
     lines += [
@@ -68,9 +80,3 @@ def compilation(subject: Subject, source: str, prefix: str = "headers-") -> str:
     build = f"make -s -B -C build {prefix}$built"
     as_c = f"{{ built=c; {build} >said 2>&1 && cat said; }} || " if source.endswith(".c") else ""
     return "\n".join([*lines, f"{as_c}{{ built=cpp; {build}; }}"])
-
-
-def script(subject: Subject, source: str) -> str:
-    """Shell code that builds `source` and runs it."""
-    emulator = "" if subject.variant.arch == host_arch() else EMULATOR
-    return f"{compilation(subject, source, '')}\nLD_BIND_NOW=1 {emulator} build/$built"
