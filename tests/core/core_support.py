@@ -11,7 +11,12 @@ from ai_edge_litert.interpreter import Interpreter, OpResolverType
 from tflite_builder import random_array
 
 NATIVE = Path(__file__).parents[2] / "native"
-CI_OPTIONS = ["-Denable-debug=true", "-Denable-logging=true", "-Dreduce-tolerance=false"]
+CI_OPTIONS = [
+    "-Denable-debug=true",
+    "-Denable-logging=true",
+    "-Dreduce-tolerance=false",
+    "-Denable-python=false",
+]
 
 
 def call(*command, status=0, env=None, cwd=None, timeout=900):
