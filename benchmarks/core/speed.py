@@ -37,6 +37,8 @@ resolver = OpResolverType[sys.argv[2]]
 start = time.perf_counter()
 interpreter = Interpreter(sys.argv[1], num_threads=1, experimental_op_resolver_type=resolver)
 interpreter.allocate_tensors()
+for index in sys.argv[3:]:
+    interpreter.tensor(int(index))().fill(0)
 interpreter.invoke()
 print((time.perf_counter() - start) * 1e6)
 """
@@ -90,10 +92,15 @@ def microseconds(body: Callable[[], object]) -> float:
 
 def time_litert(model: Path, resolver: Any, call_overhead: float = 0) -> Times:
     interpreters = []
+    # Inputs of wide integers are indices, which must be in range.
+    inputs = Interpreter(str(model)).get_input_details()
+    indices = [given["index"] for given in inputs if given["dtype"] == np.int32]
 
     def start() -> None:
         interpreter = Interpreter(str(model), num_threads=1, experimental_op_resolver_type=resolver)
         interpreter.allocate_tensors()
+        for index in indices:
+            interpreter.tensor(index)().fill(0)
         interpreter.invoke()
         interpreters.append(interpreter)
 
@@ -101,17 +108,17 @@ def time_litert(model: Path, resolver: Any, call_overhead: float = 0) -> Times:
         start()
     except RuntimeError:  # Only XNNPACK has MediaPipe's custom operator.
         return Times(inf, inf, inf)
-    command = [sys.executable, "-c", LITERT_STARTUP, str(model), resolver.name]
+    command = [sys.executable, "-c", LITERT_STARTUP, str(model), resolver.name, *map(str, indices)]
     startup = float(subprocess.run(command, capture_output=True, check=True).stdout)
     restarts = []
     for _ in range(RESTARTS):
         interpreters.clear()
         restarts.append(microseconds(start))
     [interpreter] = interpreters
-    for given in interpreter.get_input_details():
+    for given in inputs:
         values = random_array(np.random.default_rng(0), given["shape"], given["dtype"])
-        # Wide integers are indices, which must be in range.
-        interpreter.set_tensor(given["index"], values * (values.dtype != np.int32))
+        if given["index"] not in indices:
+            interpreter.set_tensor(given["index"], values)
     runs: list[float] = []
     end = perf_counter() + SECONDS
     while len(runs) < 3 or perf_counter() < end:
