@@ -238,7 +238,7 @@ TEST_P(VectorKernel, DepthwiseConv) {
 TEST_P(VectorKernel, DepthwiseConv3x3And5x5) {
   holds_for(40, [&] {
     Parameters p = sliding();
-    p.rows = {one_in(4) ? 5 : 3, from(1, 2), 1, from(0, 2), from(0, 2)};
+    p.rows = {one_in(4) ? 5 : 3, from(1, 2), one_in(3) ? from(2, 3) : 1, from(0, 2), from(0, 2)};
     p.columns = {p.rows.size, p.columns.stride, p.columns.dilation, from(0, 2), from(0, 2)};
     const int depth = one_in(5) ? from(64, 150) : channels();
     return convolution(&kDepthwiseConv, image_under(p, depth), depth, p);

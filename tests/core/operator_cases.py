@@ -127,7 +127,11 @@ def residual(channels, extra):
 
 def gated(b):
     x = b.input(1, 40, 33, 21)
-    y = b.op("HARD_SWISH", [b.conv(x, (21, 21), (3, 3), depthwise=True)], b.activations())
+    y = b.op(
+        "HARD_SWISH",
+        [b.conv(x, (21, 21), (3, 3), dilation=(3, 2), depthwise=True)],
+        b.activations(),
+    )
     return b.op("PRELU", [b.binary("Sub", x, y), random_constant(b, 1, 1, 21)], b.activations())
 
 

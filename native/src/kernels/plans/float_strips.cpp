@@ -14,7 +14,7 @@ class FloatStripper {
     return g.is_depthwise && g.multiplier() == 1 && op.input().type == DataType::Float32 &&
            g.layout == Layout::NHWC && g.weight_layout == WeightLayout::HWO &&
            (g.rows.size == 3 || g.rows.size == 5) && g.columns.size == g.rows.size &&
-           g.rows.stride <= 2 && g.rows.dilation == 1 &&
+           g.rows.stride <= (g.rows.dilation == 1 ? 2 : 1) && g.rows.dilation <= g.rows.output &&
            (g.columns.input + 2 * g.columns.span()) * g.input_channels <= kMaxRowValues;
   }
 
@@ -32,7 +32,7 @@ class FloatStripper {
     all_.stride = g.rows.stride;
     all_.tap_pitch = g.columns.dilation * g.input_channels * sizeof(float);
     all_.output = op.output.data<std::byte>();
-    all_.output_pitch = row_values() * sizeof(float);
+    all_.output_pitch = g.rows.dilation * row_values() * sizeof(float);
     all_.encoder = encoder_of(op);
   }
 
@@ -55,11 +55,16 @@ class FloatStripper {
     }
   }
 
-  int bands_per_image() const { return divide_up(g_.rows.output, kRows); }
+  /// The rows of a band are as far apart as the taps, so that they share their inputs.
+  int bands_per_image() const {
+    return divide_up(g_.rows.output, kRows * g_.rows.dilation) * g_.rows.dilation;
+  }
 
   /// The bands count through the whole batch.
   void run(int band) const {
-    const int image = band / bands_per_image(), y = band % bands_per_image() * kRows;
+    const int image = band / bands_per_image(), gap = g_.rows.dilation;
+    const int y = band % bands_per_image() / gap * gap * kRows + band % gap;
+    if (y >= g_.rows.output) return;
     const int row = image * g_.rows.output + y;
     FloatStrips s = all_;
     for (int i = 0; i < (kRows - 1) * s.stride + s.size; ++i) {
@@ -68,10 +73,10 @@ class FloatStripper {
       s.image[i] = reinterpret_cast<const std::byte*>(
           is_inside ? input_ + g_.input_offset(image, source, 0, 0) : zeros_.data());
     }
-    s.output += row * s.output_pitch;
-    s.rows = std::min(kRows, g_.rows.output - y);
+    s.output += sizeof(float) * row * row_values();
+    s.rows = std::min(kRows, divide_up(g_.rows.output - y, gap));
     loop_(s);
-    followers.run(row * row_values(), s.rows * row_values());
+    for (int i = 0; i < s.rows; ++i) followers.run((row + i * gap) * row_values(), row_values());
   }
 
   Followers followers;
