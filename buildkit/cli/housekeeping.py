@@ -73,7 +73,7 @@ def clean(
     target: flags.Targets = None,
     arch: flags.Arches = None,
     cache: Annotated[
-        bool, typer.Option("--cache", help="Also the cached packages and objects of all projects.")
+        bool, typer.Option("--cache", help="Also all projects' packages, objects and pins.")
     ] = False,
     roots: Annotated[
         bool, typer.Option("--roots", help="Also the cached roots, so that they are made anew.")
