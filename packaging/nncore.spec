@@ -158,3 +158,7 @@ meson test -C obj-rpm --print-errorlogs %{?meson_test_args}
 %changelog
 * Sat Jan 02 2027 nncore developers <nncore@example.org> - 0.1.0-1
 - Initial packaging.
+- Add a C API, python3-nncore, and operators for text, audio and detection.
+- Read uint8 weights of float layers, and rescaled pools, as LiteRT does.
+- Train at a rate of 0.03 in batches of 128, unless the options say otherwise.
+- Refuse to save a network under a .tflite name.

@@ -52,6 +52,7 @@ def test_the_packaged_command_reports_its_profile(nncore, target, profile, tmp_p
 
 def test_each_format_has_runtime_dev_tools_and_debug_packages(nncore):
     debs = "libnncore0 libnncore0-dbgsym libnncore-dev nncore-tools nncore-tools-dbgsym"
+    debs += " python3-nncore python3-nncore-dbgsym"
     assert packages(nncore, "ubuntu", "release").keys() == set(debs.split())
     rpms = "nncore nncore-debuginfo nncore-devel nncore-tools"
     assert packages(nncore, "tizen", "release").keys() >= set(rpms.split())
