@@ -54,7 +54,7 @@ class BuildSystem(ABC):
     link_rules: re.Pattern[str]  # those that read only what the build made, or their command names
     plain_link = re.compile("")  # the command of such a rule, if it runs nothing of the project's
     missing_dependency: str  # finds its name in a log
-    errors: Sequence[tuple[str, str]]  # other patterns over a log, each with its message
+    errors: Sequence[tuple[str, str]]  # patterns and messages; the first is for a build file's
     other_verbs: Sequence[str]  # the first arguments with which its program does not configure
     test_logs: str  # in a build folder
     always_needs_runner = False

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from buildkit.adopt.audit.findings import Finding
     from buildkit.adopt.audit.table import Row
     from buildkit.adopt.importer.remarks import Remark
-    from buildkit.adopt.legacy.survey import Survey
+    from buildkit.adopt.legacy.existing import Existing
 
 SpecPath = Annotated[
     str, typer.Option("--spec", metavar="FILE", help="The spec. Default: the project's only one.")
@@ -34,12 +34,12 @@ def audit(
 ) -> None:
     """Find drift between hand-written debian/, spec and build files."""
     from buildkit.adopt.audit import report, table
-    from buildkit.adopt.legacy.survey import survey
+    from buildkit.adopt.legacy.existing import read_existing
 
     report.check_names(accept or ())
-    surveyed = survey(Path.cwd(), spec)
-    found, rows = report.audit(surveyed, accept or ()), table.option_rows(surveyed)
-    refusals = list(report.refusals(surveyed))
+    existing = read_existing(Path.cwd(), spec)
+    found, rows = report.audit(existing, accept or ()), table.option_rows(existing)
+    refusals = list(report.refusals(existing))
     groups = {
         "contradictions": found.contradictions,
         "differences": found.differences,
@@ -49,7 +49,7 @@ def audit(
         ui.result_json(
             {
                 "ok": not found.contradictions,
-                "files": {format: side.source.path for format, side in surveyed.sides.items()},
+                "files": {format: side.source.path for format, side in existing.sides.items()},
                 "options": [_row_json(row) for row in rows],
                 **{
                     name: [{"name": f.name, **_with_places(f)} for f in group]
@@ -59,18 +59,18 @@ def audit(
             }
         )
     else:
-        _print_table(surveyed, rows)
+        _print_table(existing, rows)
         _print_list("Not evaluated", refusals)
         _print_list("Accepted", [finding.name for finding in found.accepted])
         _print_findings("Differences, which may be deliberate", found.differences, "yellow")
         _print_findings("Contradictions", found.contradictions, "red")
-        scenarios = sum(len(side.evaluations) for side in surveyed.sides.values())
+        scenarios = sum(len(side.evaluations) for side in existing.sides.values())
         ui.result(
             f"{ui.count(len(found.contradictions), 'contradiction')} and "
             f"{ui.count(len(found.differences), 'difference')} in {scenarios} scenarios."
         )
-    if len(surveyed.sides) == 1:
-        lacking = "spec" if surveyed.debian else "debian/rules"
+    if len(existing.sides) == 1:
+        lacking = "spec" if existing.debian else "debian/rules"
         ui.warning(f"there is no {lacking}, so the formats were not compared")
     for name in found.idle:
         ui.warning(f"--accept {name} matches no finding")
@@ -84,12 +84,12 @@ def import_(
 ) -> None:
     """Write buildkit.toml from hand-written debian/ and spec files."""
     from buildkit.adopt.importer.draft import draft
-    from buildkit.adopt.legacy.survey import survey
+    from buildkit.adopt.legacy.existing import read_existing
     from buildkit.system.files import write_atomically
     from buildkit.system.inputs import CONFIG
 
     _refuse_existing([] if dry_run else [CONFIG])
-    made = draft(survey(Path.cwd(), spec))
+    made = draft(read_existing(Path.cwd(), spec))
     if not dry_run:
         _refuse_existing(list(made.files))
         for path, text in made.files.items():
@@ -139,17 +139,17 @@ def _with_places(item: "Finding | Remark") -> dict[str, object]:
     return {**item._asdict(), "places": [place._asdict() for place in item.places]}
 
 
-def _print_table(surveyed: "Survey", rows: "list[Row]") -> None:
+def _print_table(existing: "Existing", rows: "list[Row]") -> None:
     lines, last = [], ""
     for row in rows:
         line = [row.when if row.when != last else "", row.option]
-        for format in surveyed.sides:
+        for format in existing.sides:
             value, passed = row.cells.get(format, ("-", True))
             value = value if len(value) <= _CELL_WIDTH else f"{value[: _CELL_WIDTH - 3]}..."
             line.append(value if passed else f"({value})")
         lines.append(line)
         last = row.when
-    ui.table(["When", "Option", *(side.source.path for side in surveyed.sides.values())], lines)
+    ui.table(["When", "Option", *(side.source.path for side in existing.sides.values())], lines)
     ui.result("(x): not passed, so the project's default.  -: this side has no such switch.\n")
 
 

@@ -364,7 +364,7 @@ class Tests(Table):
     timeout_multiplier: float = key("Scales every timeout.", 1, gt=0, le=1000)
     args: list[v.Phrase] = key("More arguments for `meson test` or `ctest`, such as `-LEslow`.", [])
     build_link: Annotated[list[v.PlainPath], v.shorthand(v.listed, str | list[str])] = key(
-        "Links to the build folder that exist while the commands run, for scripts that expect "
+        "Links to the build folder that exist while the tests run, for scripts that expect "
         "it under a name such as `build`.",
         [],
     )

@@ -50,8 +50,11 @@ def build_failure(system: BuildSystem, shell: Shell) -> Failure | None:
             "the root cannot be entered: {0}",
             "roots need unprivileged user namespaces",
         ),
-        *((*cause, declare) for cause in _missing(system)),
-        *((*cause, "") for cause in (*_COMPILER_ERRORS, *system.errors, _FAILED_STEP)),
+        (*_missing(system)[0], declare),
+        # Before the compiler's: a log that the format's tool dumps has those of failed probes.
+        (*system.errors[0], ""),
+        *((*cause, declare) for cause in _MISSING),
+        *((*cause, "") for cause in (*_COMPILER_ERRORS, *system.errors[1:], _FAILED_STEP)),
     ]
     for pattern, message, hint in causes:
         if found := re.search(pattern, log, re.MULTILINE):

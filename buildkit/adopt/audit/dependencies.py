@@ -4,20 +4,20 @@ import re
 from collections.abc import Iterable, Iterator
 
 from buildkit.adopt.audit.findings import Finding
-from buildkit.adopt.legacy.model import SIDES, Need
+from buildkit.adopt.legacy.existing import Existing, Side
+from buildkit.adopt.legacy.model import SIDES, Relation
 from buildkit.adopt.legacy.pairing import OTHER, Names, is_tool, kin, pair_packages
-from buildkit.adopt.legacy.survey import Side, Survey
 from buildkit.facts.distros import Format
 
 
-def compare_dependencies(survey: Survey) -> Iterator[Finding]:
-    pairs = pair_packages(survey.sides)
-    for format, side in survey.sides.items():
-        other = survey.sides[OTHER[format]]
+def compare_dependencies(existing: Existing) -> Iterator[Finding]:
+    pairs = pair_packages(existing.sides)
+    for format, side in existing.sides.items():
+        other = existing.sides[OTHER[format]]
         ever = [need for one in other.evaluations.values() for need in one.build_needs]
         yield from _compare(format, "the build", "build", side.usual.build_needs, ever)
         for pair in pairs:
-            if all(pair.get(f) in one.usual.binaries for f, one in survey.sides.items()):
+            if all(pair.get(f) in one.usual.binaries for f, one in existing.sides.items()):
                 yield from _compare_packages(side, other, pair, pairs)
 
 
@@ -42,7 +42,7 @@ def _compare_packages(
     yield from _compare(side.format, name, name, foreign, theirs)
 
 
-def _required(side: Side, package: str) -> Iterator[Need]:
+def _required(side: Side, package: str) -> Iterator[Relation]:
     """In any scenario, and through its siblings too."""
     names = [package]
     for name in names:
@@ -55,7 +55,7 @@ def _required(side: Side, package: str) -> Iterator[Need]:
 
 
 def _compare(
-    format: Format, who: str, owner: str, own: Iterable[Need], others: list[Need]
+    format: Format, who: str, owner: str, own: Iterable[Relation], others: list[Relation]
 ) -> Iterator[Finding]:
     wanted = {kin(name) for need in others for name in need.names}
     for need in own:
@@ -74,18 +74,18 @@ def _compare(
                 yield Finding("dependency-version", f"{owner}:{need.names[0]}", message, places)
 
 
-def _one_sided(format: Format, who: str, owner: str, need: Need) -> Finding:
+def _one_sided(format: Format, who: str, owner: str, need: Relation) -> Finding:
     message = f"{who} needs {' or '.join(need.names)} only in {SIDES[format]}"
     subject = f"{format}:{owner}:{need.names[0]}"
     return Finding("one-sided-dependency", subject, message, (need.quote.place,))
 
 
-def _kindred(need: Need, others: Iterable[Need]) -> list[Need]:
+def _kindred(need: Relation, others: Iterable[Relation]) -> list[Relation]:
     kinds = set(map(kin, need.names))
     return [other for other in others if kinds.intersection(map(kin, other.names))]
 
 
-def _bounds(needs: list[Need]) -> str:
+def _bounds(needs: list[Relation]) -> str:
     """Without what only one distro adds to a version: the epoch, the revision and a last `~`."""
     bounds = (bound for need in needs if (bound := need.alternatives[0][1]) and not need.pinned)
     spelt = set()

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 
 from buildkit.adopt.audit.findings import Finding
+from buildkit.adopt.legacy.existing import Existing
 from buildkit.adopt.legacy.sources import Place, read
-from buildkit.adopt.legacy.survey import Survey
 
 # Only these are compared, since other names are spelt too freely.
 _FAMILY = re.compile(
@@ -17,19 +17,19 @@ _SYNONYMS = {"asl": "apache", "expat": "mit"}
 Licenses = set[tuple[str, str]]  # each one's family and, if it is given, its version
 
 
-def check_license(survey: Survey) -> Iterator[Finding]:
+def check_license(existing: Existing) -> Iterator[Finding]:
     stated: list[tuple[str, str, Place]] = []  # the main licence, and all that the file names
-    if file := read(survey.inputs, "debian/copyright"):
+    if file := read(existing.inputs, "debian/copyright"):
         fields = re.findall(r"(?im)^license:[ \t]*(\S.*)", file.text)
         fields = fields or re.findall(r"common-licenses/([\w.-]*\w)", file.text)
         whole = re.search(r"(?ims)^files:\s*\*\s*$.*?^license:[ \t]*([^\n]*)", file.text)
         for main in [whole[1]] if whole else fields[:1]:
             stated.append((main.strip(), " ".join(fields), file.find(re.escape(main))))
-    if side := survey.sides.get("rpm"):
+    if side := existing.sides.get("rpm"):
         text = side.usual.fields.get("license", "")
         stated.append((text, text, side.source.find(r"(?i)^license\s*:")))
-    if text := " AND ".join(survey.build.declared.get("license", ())):
-        stated.append((text, text, survey.build.build_file.find(r"\blicense\s*:")))
+    if text := " AND ".join(existing.build.declared.get("license", ())):
+        stated.append((text, text, existing.build.build_file.find(r"\blicense\s*:")))
     stated = [one for one in stated if _licenses(one[0])]
     # One file may name the licences of bundled code too, where another names only the main one.
     if any(

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from buildkit.adopt.audit.findings import Finding, when
 from buildkit.adopt.legacy.build_files import BuildFiles
+from buildkit.adopt.legacy.existing import Existing, Side
 from buildkit.adopt.legacy.sources import Place
-from buildkit.adopt.legacy.survey import Side, Survey
 from buildkit.adopt.legacy.switches import DEFINITION
 from buildkit.errors import nearest
 
@@ -14,8 +14,8 @@ _REFERENCE = re.compile(r"%\{?[!?]*(\w+)")
 _OPTION = re.compile(r"(?<![\w-])-D\s?([\w.:-]+?)(?::[A-Z]+)?=")
 
 
-def check_calls(survey: Survey) -> Iterator[Finding]:
-    for side in survey.sides.values():
+def check_calls(existing: Existing) -> Iterator[Finding]:
+    for side in existing.sides.values():
         seen = set()
         for scenario, evaluation in side.evaluations.items():
             where, values = when(side.describe(scenario)), dict[str, str]()
@@ -23,7 +23,7 @@ def check_calls(survey: Survey) -> Iterator[Finding]:
                 earlier = values.setdefault(name, value)
                 if (name, earlier, value) not in seen:
                     seen.add((name, earlier, value))
-                    yield from _check_option(survey.build, side, name, earlier, value, where)
+                    yield from _check_option(existing.build, side, name, earlier, value, where)
 
 
 def _check_option(
@@ -47,8 +47,8 @@ def _check_option(
         yield found("repeated-option", message, earlier, value)
 
 
-def check_macros(survey: Survey) -> Iterator[Finding]:
-    if not (side := survey.sides.get("rpm")):
+def check_macros(existing: Existing) -> Iterator[Finding]:
+    if not (side := existing.sides.get("rpm")):
         return
     bodies: dict[str, str] = {}
     places: dict[str, Place] = {}
@@ -67,16 +67,15 @@ def check_macros(survey: Survey) -> Iterator[Finding]:
     lost = set(_OPTION.findall(scripts)) - passed
     for macro, body in bodies.items():
         # The compiler's -DNAME=1 looks the same, so only what the project declares counts.
-        held = {name for name in _OPTION.findall(body) if survey.build.knows(name)}
+        held = {name for name in _OPTION.findall(body) if existing.build.knows(name)}
         if dead := sorted(held & lost if macro in used else held):
-            message = (
-                f"%{{{macro}}} holds -D{', -D'.join(dead)}, and never reaches {survey.build.system}"
-            )
+            options, system = ", -D".join(dead), existing.build.system
+            message = f"%{{{macro}}} holds -D{options}, and never reaches {system}"
             yield Finding("dead-macro", macro, message, (places[macro],))
     for scenario, evaluation in side.evaluations.items():
         for macro in _REFERENCE.findall(" ".join(evaluation.setup.words)):
             if macro in bodies:
                 message = f"%{{{macro}}} is not defined{when(side.describe(scenario))}, "
-                message += f"so {survey.build.system} is given its name"
+                message += f"so {existing.build.system} is given its name"
                 use = side.source.find(rf"%\{{?{macro}\b", start=places[macro].line + 1)
                 yield Finding("undefined-macro", macro, message, (use, places[macro]))

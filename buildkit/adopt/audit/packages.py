@@ -6,11 +6,11 @@ from collections.abc import Iterable, Iterator
 
 from buildkit.adopt.audit.findings import Finding, listing, when
 from buildkit.adopt.globs import covers, overlap
+from buildkit.adopt.legacy.existing import Existing, Side
 from buildkit.adopt.legacy.model import SIDES, Binary, Entry, Evaluation
 from buildkit.adopt.legacy.pairing import OTHER, pair_packages, shipped, stem
 from buildkit.adopt.legacy.paths import relocated
 from buildkit.adopt.legacy.sources import Place
-from buildkit.adopt.legacy.survey import Side, Survey
 from buildkit.errors import nearest
 from buildkit.facts.arches import ARCHES
 from buildkit.model.paths import InstallPath
@@ -18,18 +18,18 @@ from buildkit.model.paths import InstallPath
 _LICENSE = re.compile(r"LICEN[CS]E|COPYING|/licenses?/", re.IGNORECASE)
 
 
-def check_controls(survey: Survey) -> Iterator[Finding]:
-    if not survey.debian:
+def check_controls(existing: Existing) -> Iterator[Finding]:
+    if not existing.debian:
         return
-    committed = survey.debian.control
-    for target, used in survey.debian.copied_controls.items():
+    committed = existing.debian.control
+    for target, used in existing.debian.copied_controls.items():
         origin = "another file" if used.path == committed.path else used.path
         message = f"for {target}, debian/rules puts {origin} in the place of {committed.path}"
         own, other = (_words(file.lines.values()) for file in (used, committed))
         for label, words in (("adds", own - other), ("lacks", other - own)):
             message += f"; it {label} {listing(sorted(words))}" if words else ""
         name = re.escape(posixpath.basename(used.path))
-        places = (survey.debian.source.find(name, r"\bcontrol\b"), Place(used.path))
+        places = (existing.debian.source.find(name, r"\bcontrol\b"), Place(used.path))
         yield Finding("copied-control", target, message, places)
 
 
@@ -40,11 +40,11 @@ def _words(lines: Iterable[str]) -> set[str]:
     return {" ".join(clause.split()) for field in fields for clause in field.split(",")} - {""}
 
 
-def check_install_files(survey: Survey) -> Iterator[Finding]:
-    if not survey.debian:
+def check_install_files(existing: Existing) -> Iterator[Finding]:
+    if not existing.debian:
         return
-    names = survey.debian.names
-    for path in survey.inputs.glob("debian/*.install"):
+    names = existing.debian.names
+    for path in existing.inputs.glob("debian/*.install"):
         if (name := posixpath.basename(path).removesuffix(".install")) not in names:
             meant = [one for one in names if stem(one) == stem(name) or _is_slip(name, one)]
             message = f"debian/control has no package {name}, so this list is never read"
@@ -52,8 +52,8 @@ def check_install_files(survey: Survey) -> Iterator[Finding]:
             yield Finding("orphan-install", name, message, (Place(path),))
 
 
-def check_siblings(survey: Survey) -> Iterator[Finding]:
-    for side in survey.sides.values():
+def check_siblings(existing: Existing) -> Iterator[Finding]:
+    for side in existing.sides.values():
         ever, seen = shipped(side), set()
         source = stem(side.usual.fields["source" if side.format == "deb" else "name"])
         for scenario, evaluation in side.evaluations.items():
@@ -92,18 +92,18 @@ def _is_slip(typed: str, meant: str) -> bool:
     return close and not re.search(r"\d", ours + theirs)  # libx1 and libx2 are both meant
 
 
-def check_rpm_marks(survey: Survey) -> Iterator[Finding]:
-    if not survey.spec:
+def check_rpm_marks(existing: Existing) -> Iterator[Finding]:
+    if not existing.spec:
         return
     seen = set()
-    for evaluation in survey.sides["rpm"].evaluations.values():
+    for evaluation in existing.sides["rpm"].evaluations.values():
         for name, binary in evaluation.binaries.items():
             if name in seen or not (binary.entries or "list" in binary.marks):
                 continue
             seen.add(name)
             section = binary.entries[0].quote.after if binary.entries else binary.quote
             places = (binary.quote.place if isinstance(section, int) else section.place,)
-            if survey.spec.is_for_tizen and "manifest" not in binary.marks:
+            if existing.spec.is_for_tizen and "manifest" not in binary.marks:
                 yield Finding("no-manifest", name, f"{name} has no %manifest", places)
             if "license" in binary.marks:
                 continue
@@ -130,10 +130,10 @@ def _has_license(binary: Binary) -> bool:
     return "license" in binary.marks or any(map(_LICENSE.search, texts))
 
 
-def compare_packages(survey: Survey) -> Iterator[Finding]:
-    for pair in pair_packages(survey.sides):
+def compare_packages(existing: Existing) -> Iterator[Finding]:
+    for pair in pair_packages(existing.sides):
         for format, name in pair.items():
-            side, other = survey.sides[format], survey.sides[OTHER[format]]
+            side, other = existing.sides[format], existing.sides[OTHER[format]]
             if len(pair) == 2:
                 yield from _compare_files(side, other, name, pair[other.format])
             # A metapackage may have the name that the other format gives to what it requires.

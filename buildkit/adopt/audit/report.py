@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from buildkit.adopt.audit import comparison, dependencies, licenses, options, packages, versions
 from buildkit.adopt.audit.findings import CONTRADICTIONS, DIFFERENCES, Finding
-from buildkit.adopt.legacy.survey import Survey
+from buildkit.adopt.legacy.existing import Existing
 from buildkit.errors import UsageError, nearest
 from buildkit.system.files import digest
 from buildkit.workspace.sync import read_lock
@@ -45,11 +45,11 @@ class Report(NamedTuple):
     idle: list[str]  # the accepted names that no finding has
 
 
-def findings_of(survey: Survey) -> list[Finding]:
+def findings_of(existing: Existing) -> list[Finding]:
     """Of several with one name the first counts, which is from the simplest scenario."""
     named: dict[str, Finding] = {}
-    for check in (*_CHECKS, *_COMPARISONS) if len(survey.sides) == 2 else _CHECKS:
-        for finding in () if survey.unread and check in _OF_OPTIONS else check(survey):
+    for check in (*_CHECKS, *_COMPARISONS) if len(existing.sides) == 2 else _CHECKS:
+        for finding in () if existing.unread and check in _OF_OPTIONS else check(existing):
             named.setdefault(finding.name, finding)
     return sorted(named.values(), key=lambda finding: _CODES.index(finding.code))
 
@@ -61,12 +61,12 @@ def check_names(accepted: Sequence[str]) -> None:
             raise UsageError(f"no finding has the code {code}", nearest(code, _CODES))
 
 
-def audit(survey: Survey, accepted: Sequence[str]) -> Report:
+def audit(existing: Existing, accepted: Sequence[str]) -> Report:
     def accepts(name: str, finding: Finding) -> bool:
         return name in (finding.code, finding.name) or fnmatchcase(finding.name, name)
 
-    findings = findings_of(survey)
-    if _is_rendered(survey):  # the config then says that the formats are to differ
+    findings = findings_of(existing)
+    if _is_rendered(existing):  # the config then says that the formats are to differ
         findings = [finding for finding in findings if finding.is_contradiction]
     waved = [one for one in findings if any(accepts(name, one) for name in accepted)]
     left = [one for one in findings if one not in waved]
@@ -78,18 +78,18 @@ def audit(survey: Survey, accepted: Sequence[str]) -> Report:
     )
 
 
-def _is_rendered(survey: Survey) -> bool:
-    record = read_lock(survey.inputs.folder)
-    return all(side.source.path in record for side in survey.sides.values()) and all(
-        digest(survey.inputs.text(path) or "") == sha for path, sha in record.items()
+def _is_rendered(existing: Existing) -> bool:
+    record = read_lock(existing.inputs.folder)
+    return all(side.source.path in record for side in existing.sides.values()) and all(
+        digest(existing.inputs.text(path) or "") == sha for path, sha in record.items()
     )
 
 
-def refusals(survey: Survey) -> Iterator[str]:
+def refusals(existing: Existing) -> Iterator[str]:
     """The scenarios in which the packaging stops, once for each reason."""
-    for reason in survey.unread:
+    for reason in existing.unread:
         yield f"the build options and switches, for {reason.splitlines()[0]}"
-    for side in survey.sides.values():
+    for side in existing.sides.values():
         reasons: dict[str, str] = {}
         for scenario, reason in side.refusals.items():
             reasons.setdefault(reason.partition("\n")[0].strip(), side.describe(scenario))

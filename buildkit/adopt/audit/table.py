@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from buildkit.adopt.audit.comparison import spelt
+from buildkit.adopt.legacy.existing import Existing, Side
 from buildkit.adopt.legacy.model import Scenario
 from buildkit.adopt.legacy.scenarios import USUAL
-from buildkit.adopt.legacy.survey import Side, Survey
 from buildkit.facts.distros import Format
 
 
@@ -21,18 +21,18 @@ class Row(NamedTuple):
     cells: dict[Format, Cell]  # of each side that tells this scenario from the others
 
 
-def option_rows(survey: Survey) -> list[Row]:
+def option_rows(existing: Existing) -> list[Row]:
     """All that is passed by default, and for each other scenario what only it changes."""
-    if survey.unread:
+    if existing.unread:
         return []
     cells = {
-        format: {scenario: _cells(survey, side, scenario) for scenario in side.evaluations}
-        for format, side in survey.sides.items()
+        format: {scenario: _cells(existing, side, scenario) for scenario in side.evaluations}
+        for format, side in existing.sides.items()
     }
     rows: dict[tuple[str, str], Row] = {}
-    for format, side in survey.sides.items():
+    for format, side in existing.sides.items():
         for scenario in side.evaluations:
-            twins = {f: _twin(scenario, other) for f, other in survey.sides.items()}
+            twins = {f: _twin(scenario, other) for f, other in existing.sides.items()}
             label = side.describe(scenario) or "default"
             for option in _news(cells[format], scenario):
                 row = {
@@ -46,9 +46,9 @@ def option_rows(survey: Survey) -> list[Row]:
     return [rows[key] for key in sorted(rows, key=lambda key: order.index(key[0]))]
 
 
-def _cells(survey: Survey, side: Side, scenario: Scenario) -> dict[str, Cell]:
+def _cells(existing: Existing, side: Side, scenario: Scenario) -> dict[str, Cell]:
     setup = side.evaluations[scenario].setup
-    values = survey.build.comparable(setup)
+    values = existing.build.comparable(setup)
     names = {**dict.fromkeys(setup.options), **values}
     return {name: Cell(spelt(values[name]), name in setup.options) for name in names}
 

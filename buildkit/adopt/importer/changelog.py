@@ -10,19 +10,19 @@ from buildkit.render import changelog
 
 def history_files(context: Context, name: str, maintainer: str) -> dict[str, str]:
     """debian/changelog is the history from now on: the spec's %changelog is rendered from it."""
-    survey = context.survey
-    if not survey.spec or not (records := rpm_history(survey.spec.source)):
+    existing = context.existing
+    if not existing.spec or not (records := rpm_history(existing.spec.source)):
         return {}
-    if not survey.inputs.exists(changelog.PATH) and (dated := [r for r in records if r.date]):
+    if not existing.inputs.exists(changelog.PATH) and (dated := [r for r in records if r.date]):
         entries = (_entry(record, name, maintainer) for record in dated)
         files = {changelog.PATH: "\n".join(map(str, entries))}
         known = dated
     else:
-        files, known = {}, deb_history(survey.debian.changelog if survey.debian else None)
+        files, known = {}, deb_history(existing.debian.changelog if existing.debian else None)
     said = {_words(record) for record in known}
     if lost := [record for record in records if _words(record) not in said]:
-        path = f"{survey.spec.source.path.removesuffix('.in').removesuffix('.spec')}.changelog"
-        files[path] = re.split(r"(?m)^%changelog\b.*\n", survey.spec.source.text, maxsplit=1)[1]
+        path = f"{existing.spec.source.path.removesuffix('.in').removesuffix('.spec')}.changelog"
+        files[path] = re.split(r"(?m)^%changelog\b.*\n", existing.spec.source.text, maxsplit=1)[1]
         message = f"entries of %changelog that debian/changelog lacks; {path} keeps them"
         context.document.leave_out(message, *(record.place for record in lost))
     return files

@@ -9,9 +9,9 @@ from buildkit.adopt.audit.report import findings_of
 from buildkit.adopt.document import Path
 from buildkit.adopt.importer.conditions import Point, Term, one_or_all, when_table
 from buildkit.adopt.importer.remarks import AnnotatedDocument
+from buildkit.adopt.legacy.existing import Existing, Side
 from buildkit.adopt.legacy.macros import PLACEHOLDER
 from buildkit.adopt.legacy.model import SIDES, Evaluation, Scenario, Switch
-from buildkit.adopt.legacy.survey import Side, Survey
 from buildkit.adopt.legacy.switches import TIZEN, value_when_on
 from buildkit.facts.distros import DISTROS
 
@@ -19,17 +19,17 @@ _FOR_DEVELOPERS = re.compile(r"test|check|debug|cov|san$|(^|_)ci($|_)")
 
 
 class Context:
-    def __init__(self, survey: Survey) -> None:
-        self.survey, self.document = survey, AnnotatedDocument()
-        self._findings = findings_of(survey)
+    def __init__(self, existing: Existing) -> None:
+        self.existing, self.document = existing, AnnotatedDocument()
+        self._findings = findings_of(existing)
         self.switches = {
             name: switch
-            for side in survey.sides.values()
+            for side in existing.sides.values()
             for name, switch in side.switches.items()
-            if self._is_carried(switch) and any(_matters(s, name) for s in survey.sides.values())
+            if self._is_carried(switch) and any(_matters(s, name) for s in existing.sides.values())
         }
         self.seen: dict[Point, Evaluation] = {}
-        scenarios = [(s, side) for side in survey.sides.values() for s in side.evaluations]
+        scenarios = [(s, side) for side in existing.sides.values() for s in side.evaluations]
         for scenario, side in sorted(scenarios, key=lambda pair: len(pair[0].flipped)):
             if not scenario.zeroed and scenario.flipped <= self.switches.keys():
                 self.seen[self._point(scenario, side)] = side.evaluations[scenario]
@@ -48,7 +48,7 @@ class Context:
 
     def with_macros(self, text: str) -> str:
         """A text of the spec, as a config names the distro's macros in it."""
-        for name, value in self.survey.macros.items():
+        for name, value in self.existing.macros.items():
             if f"%{{{name}}}" in text:
                 text = text.replace(f"%{{{name}}}", f"{{{name}}}")
                 self.document.tables.setdefault(("macros",), {})[name,] = value
@@ -56,7 +56,7 @@ class Context:
                     message = (
                         f"only the distro defines %{{{name}}}; give its value for other builds"
                     )
-                    place = self.survey.sides["rpm"].source.find(name)
+                    place = self.existing.sides["rpm"].source.find(name)
                     self.document.mark(("macros",), (name,), message, [place])
         return text
 
@@ -82,7 +82,7 @@ class Context:
             value = value_when_on(variable) if variable else ""
             spelt = variable and (variable.word if value == "1" else f"{variable.word}={value}")
             self.document.set(table, {"default": switch.default or None, "switch": spelt})
-            found = [s.switches[name] for s in self.survey.sides.values() if name in s.switches]
+            found = [s.switches[name] for s in self.existing.sides.values() if name in s.switches]
             if len({one.default for one in found}) == 2:
                 message = (
                     f"{name} is on by default only in {SIDES['rpm' if switch.default else 'deb']}"
@@ -98,8 +98,8 @@ class Context:
             self.document.leave_out(f"{message}: {words}", *(switch.place for switch in switches))
 
     def _respelt(self) -> Iterator[tuple[str, list[Switch]]]:
-        every = [one for side in self.survey.sides.values() for one in side.switches.values()]
-        source = self.survey.sides["deb"].usual.fields["source"] if self.survey.debian else ""
+        every = [one for side in self.existing.sides.values() for one in side.switches.values()]
+        source = self.existing.sides["deb"].usual.fields["source"] if self.existing.debian else ""
         renamed = [
             switch
             for switch in every
@@ -125,7 +125,7 @@ class Context:
 
     def _variable(self, name: str) -> Switch | None:
         """The variable or macro that builders set. rpm takes no name of under three letters."""
-        found = (side.switches.get(name) for side in reversed(list(self.survey.sides.values())))
+        found = (side.switches.get(name) for side in reversed(list(self.existing.sides.values())))
         return next((s for s in found if s and s.kind == "variable" and len(s.word) > 2), None)
 
     @staticmethod
@@ -149,7 +149,7 @@ class Context:
     def _profiles(self) -> list[str]:
         """Profiles exclude each other and mark the version, so one switch at most becomes one."""
         for name in sorted(self.switches, key=self._prominence, reverse=True):
-            found = [s.switches[name] for s in self.survey.sides.values() if name in s.switches]
+            found = [s.switches[name] for s in self.existing.sides.values() if name in s.switches]
             plain = all(s.kind == "variable" and s.value == "1" and not s.default for s in found)
             if plain and self._variable(name) and _FOR_DEVELOPERS.search(name):
                 return [name]
@@ -157,7 +157,7 @@ class Context:
 
     def _prominence(self, name: str) -> tuple[int, int]:
         """How many sides have a switch, and in how many scenarios it is on: others nest in it."""
-        sides = sum(name in side.switches for side in self.survey.sides.values())
+        sides = sum(name in side.switches for side in self.existing.sides.values())
         return sides, sum(name in point.on for point in self.points)
 
 

@@ -8,7 +8,7 @@ from buildkit.adopt.document import Path
 from buildkit.adopt.importer.conditions import Point, Term, conditional, learn
 from buildkit.adopt.importer.context import Context
 from buildkit.adopt.legacy.debian import OWN_VERSION
-from buildkit.adopt.legacy.model import Need
+from buildkit.adopt.legacy.model import Relation
 from buildkit.adopt.legacy.pairing import is_tool, kin
 from buildkit.facts.distros import Format
 
@@ -35,7 +35,7 @@ def write_build_deps(context: Context) -> None:
 
 
 def write_relations(
-    context: Context, table: Path, needs: Mapping[Point, list[Need]], siblings: Siblings
+    context: Context, table: Path, needs: Mapping[Point, list[Relation]], siblings: Siblings
 ) -> None:
     for relation in dict.fromkeys(need.relation for found in needs.values() for need in found):
         chosen = {point: list(_of(relation, found)) for point, found in needs.items()}
@@ -45,7 +45,7 @@ def write_relations(
             context.document.add(table, (relation,), item)
 
 
-def _of(relation: str, needs: list[Need]) -> Iterator[Need]:
+def _of(relation: str, needs: list[Relation]) -> Iterator[Relation]:
     """What a package replaces, it also breaks in the rendered files."""
     replaced = {need.alternatives for need in needs if need.relation == "replaces"}
     for need in needs:
@@ -56,7 +56,7 @@ def _of(relation: str, needs: list[Need]) -> Iterator[Need]:
 
 
 def _paired(
-    context: Context, needs: Mapping[Point, Iterable[Need]], siblings: Siblings, owner: str
+    context: Context, needs: Mapping[Point, Iterable[Relation]], siblings: Siblings, owner: str
 ) -> Iterator[tuple[dict[str, Any], list[Term]]]:
     seen: dict[Format, dict[str, set[Point]]] = {"deb": {}, "rpm": {}}
     for point, found in needs.items():
@@ -87,7 +87,7 @@ def _kin(text: str) -> str:
     return kin(text.partition(" ")[0])
 
 
-def _spelt(context: Context, need: Need, format: Format, siblings: Siblings) -> str:
+def _spelt(context: Context, need: Relation, format: Format, siblings: Siblings) -> str:
     """As a config writes it; empty if it cannot."""
     name, bound = need.alternatives[0]
     key = siblings.get((format, need.names[0]))

@@ -90,7 +90,7 @@ class Files:
 
     def _of_formats(self, points: set[Point]) -> set[Point]:
         formats = {point.format for point in points}
-        debian = self.context.survey.debian
+        debian = self.context.existing.debian
         if debian and not debian.fails_on_unshipped:
             formats.add("deb")
         return {point for point in self.context.points if point.format in formats}
@@ -131,7 +131,7 @@ class Files:
 
     def _by_hand(self, key: str) -> set[InstallPath]:
         """The files that the packaging itself adds, and meson does not install."""
-        rpm = self.context.survey.sides.get("rpm")
+        rpm = self.context.existing.sides.get("rpm")
         commands = rpm.usual.install_script if rpm else ""
         in_rpm = [e.path for b in rpm.usual.binaries.values() for e in b.entries] if rpm else []
         added = {e.path: e for b in self.packages[key].values() for e in b.entries if e.origin}
@@ -143,7 +143,7 @@ class Files:
             if entry.kind == "link":
                 link, to = map(self._link_text, (path, install_path(entry.origin)))
                 self.extras[key].setdefault("links", {})[link] = to
-            elif path.folder == "unitdir" and self.context.survey.inputs.exists(entry.origin):
+            elif path.folder == "unitdir" and self.context.existing.inputs.exists(entry.origin):
                 self.extras[key].setdefault("units", []).append(entry.origin)
             else:
                 message = f"the copy of {entry.origin} to {path}; have meson install it"
@@ -151,9 +151,9 @@ class Files:
         return paths
 
     def _collect_unshipped(self) -> None:
-        survey = self.context.survey
-        listed = read(survey.inputs, "debian/not-installed")
-        lenient = bool(survey.debian and not survey.debian.fails_on_unshipped)
+        existing = self.context.existing
+        listed = read(existing.inputs, "debian/not-installed")
+        lenient = bool(existing.debian and not existing.debian.fails_on_unshipped)
         for point, evaluation in self.context.seen.items():
             removals = re.findall(r"(?m)^\s*rm\s.*", evaluation.install_script)
             texts = re.findall(r"RPM_BUILD_ROOT\}?\"?(/[^\s\";]+)", " ".join(removals))
@@ -165,7 +165,7 @@ class Files:
                 self.unshipped.setdefault(self._relocated(install_path(text), point), set()).add(
                     point
                 )
-        if lenient and survey.spec:
+        if lenient and existing.spec:
             debs = {point for point in self.context.points if point.format == "deb"}
             rules = [rule for own in self.files.values() for rule in own.items()]
             plain = self.context.points[0].on
@@ -177,13 +177,13 @@ class Files:
 
     def _relocated(self, path: InstallPath, point: Point) -> InstallPath:
         """From a side's own place of a moved folder to the config's one."""
-        sides = self.context.survey.sides
+        sides = self.context.existing.sides
         return relocated(path, sides[point.format].folders, next(iter(sides.values())).folders)
 
     def _text(self, path: InstallPath) -> str:
         """In a config, the name of a moved folder means its new place."""
         if macro := self.macros.get(path):
-            folder = install_path(self.context.survey.macros[macro])
+            folder = install_path(self.context.existing.macros[macro])
             return self.context.with_macros(f"%{{{macro}}}/{below(folder, path)}".rstrip("/"))
         text = str(path)
         for name, places in self.moved.items():
@@ -268,7 +268,7 @@ class Files:
     def mark_one_sided(self, key: str) -> None:
         entries = {(p.format, e.path) for p, b in self.packages[key].items() for e in b.entries}
         subjects = {f"{format}:{path}": path for format, path in entries}
-        for format in self.context.survey.sides:
+        for format in self.context.existing.sides:
             found = [
                 finding
                 for finding in self.context.findings("one-sided-file")

@@ -25,7 +25,7 @@ Moved = dict[str, dict[Format, InstallPath]]  # each side's place; the first is 
 
 
 def write_options(context: Context) -> None:
-    project = context.survey.build
+    project = context.existing.build
     values = {point: project.values(one.setup) for point, one in context.seen.items()}
     homes: dict[str, tuple[Path, Path]] = {}
     for name in dict.fromkeys(n for one in context.seen.values() for n in one.setup.options):
@@ -34,7 +34,7 @@ def write_options(context: Context) -> None:
         by_value: dict[OptionValue | None, list[Point]] = {}
         for point in context.points:
             if problem := _problem(context, name, point):
-                place = context.survey.sides[point.format].place_of_option(name)
+                place = context.existing.sides[point.format].place_of_option(name)
                 context.document.leave_out(problem, place)
             value = project.defaults().get(name) if problem else values[point].get(name)
             if isinstance(value, str):
@@ -51,12 +51,12 @@ def write_options(context: Context) -> None:
             if "switch" in finding.code and switch in context.switches:
                 home = context.table_of(switch), ("options", name)
             context.mark(*home, finding, _OUTCOMES[finding.code])
-    for side in context.survey.sides.values():
+    for side in context.existing.sides.values():
         for name, value in project.packaged.items():
             if name not in side.usual.setup.options:
                 message = f"meson's default for {name}, which the rendered files set to {value}"
                 context.document.leave_out(message, side.place_of_option(name))
-    for side in context.survey.sides.values():
+    for side in context.existing.sides.values():
         for place in side.computed.commands():
             context.document.leave_out("commands whose output was taken as it is here", place)
     for finding in context.findings("dead-macro", "undefined-macro"):
@@ -67,7 +67,7 @@ def _unite_macros(context: Context, by_value: dict[OptionValue | None, list[Poin
     """A value with a macro also serves where the old files spelt out what that stands for."""
     for value in [value for value in by_value if isinstance(value, str)]:
         plain = value
-        for name, text in context.survey.macros.items():
+        for name, text in context.existing.macros.items():
             plain = plain.replace(f"{{{name}}}", text)
         if plain != value:
             by_value[value] += by_value.pop(plain, [])
@@ -75,13 +75,13 @@ def _unite_macros(context: Context, by_value: dict[OptionValue | None, list[Poin
 
 def _is_disputed(context: Context, name: str) -> bool:
     """Whether both sides choose a value, and for no reason that lies in the distro."""
-    given = [side.usual.setup.options.get(name) for side in context.survey.sides.values()]
+    given = [side.usual.setup.options.get(name) for side in context.existing.sides.values()]
     about_distro = re.search("tizen|ubuntu|debian|platform|distro", f"{name} {given}")
     return None not in given and len({*given}) > 1 and not about_distro
 
 
 def _problem(context: Context, name: str, point: Point) -> str:
-    project, text = context.survey.build, context.seen[point].setup.options.get(name)
+    project, text = context.existing.build, context.seen[point].setup.options.get(name)
     if text is None:
         return ""
     if name in project.decided:
@@ -89,9 +89,9 @@ def _problem(context: Context, name: str, point: Point) -> str:
         return "" if is_usual else f"-D{name}={text}, which the rendered files decide"
     if not project.knows(name):
         return f"-D{name}, which {project.system} does not declare"
-    if COPY in text or context.survey.sides[point.format].computed.option(name, text):
+    if COPY in text or context.existing.sides[point.format].computed.option(name, text):
         return f"-D{name}, whose value each build computed anew"
-    if any(macro not in context.survey.macros for macro in REFERENCE.findall(text)):
+    if any(macro not in context.existing.macros for macro in REFERENCE.findall(text)):
         return f"-D{name}={text}, whose macro is not defined"
     return (
         ""
@@ -104,7 +104,7 @@ def _write_option(
     context: Context, name: str, by_value: dict[OptionValue | None, list[Point]]
 ) -> tuple[Path, Path]:
     """One value for all, and an exception for each other. Returns where the last one went."""
-    common = (context.survey.build.system, "options")
+    common = (context.existing.build.system, "options")
     base = None if None in by_value else next(iter(by_value))
     exceptions = [
         (value, term)
@@ -118,7 +118,7 @@ def _write_option(
     settings: dict[tuple[Path, Path], list[Any]] = {}
     # Where some build does without it, the value is meson's default and goes without saying.
     always_given = all(_is_given(context, name, point) for point in by_value.get(base, ()))
-    if base is not None and (always_given or base != context.survey.build.defaults().get(name)):
+    if base is not None and (always_given or base != context.existing.build.defaults().get(name)):
         settings[common, (name,)] = [{"value": base}]
     for value, term in exceptions:
         table, term = context.home(term)
@@ -143,7 +143,7 @@ def _followed(
     exceptions: list[tuple[OptionValue | None, Term]],
 ) -> str:
     """The feature, if the option is on just when that is."""
-    option = context.survey.build.options.get(name)
+    option = context.existing.build.options.get(name)
     if len(exceptions) != 1 or not option or option.type not in ("boolean", "feature"):
         return ""
     value, term = exceptions[0]
@@ -156,7 +156,7 @@ def _followed(
 
 def write_folders(context: Context) -> Moved:
     """A config has one place for each folder. Returns where each side had moved them."""
-    project, sides = context.survey.build, context.survey.sides
+    project, sides = context.existing.build, context.existing.sides
     moved: Moved = {}
     for name in sorted(MOVABLE_FOLDERS):
         paths = {format: side.folders[name] for format, side in sides.items()}

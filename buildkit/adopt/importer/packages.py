@@ -24,7 +24,7 @@ class Packages:
         self.context, self.sources = context, sources
         self.names: dict[str, Names] = {}
         self.builds: dict[str, Builds] = {}
-        for names in pair_packages(context.survey.sides):
+        for names in pair_packages(context.existing.sides):
             builds = {
                 point: binary
                 for point, evaluation in context.seen.items()
@@ -96,7 +96,7 @@ class Packages:
             {
                 "role": role if role != key else None,
                 "name": binaries[0].name if unusual and len({*names.values()}) == 1 else unusual,
-                "formats": list(names) if len(names) < len(self.context.survey.sides) else None,
+                "formats": list(names) if len(names) < len(self.context.existing.sides) else None,
                 "soversion": soversion and int(soversion),
                 "summary": summary,
                 "description": _wrapped(description),
@@ -131,7 +131,7 @@ class Packages:
         document = self.context.document
         for key, names in self.names.items():
             if self.roles[key] == "meta" and "deb" in names:
-                rules = self.context.survey.sides["deb"].source
+                rules = self.context.existing.sides["deb"].source
                 if place := rules.search(
                     rf"(?:package[ =]|-p ?|debian/){re.escape(names['deb'])}(?![\w.+-])"
                 ):

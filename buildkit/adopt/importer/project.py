@@ -35,18 +35,20 @@ _FIELDS: dict[str, dict[Format, str]] = {
 
 def write_project(context: Context) -> dict[Format, str]:
     """Returns the project's name in each format."""
-    survey, document = context.survey, context.document
+    existing, document = context.existing, context.document
     said = {key: _said(context, fields) for key, fields in _FIELDS.items()}
     said |= _release(context)
     first = {key: next((text for text, _ in values.values()), "") for key, values in said.items()}
     name = package_name(first["name"])
-    versions = project_versions(survey)
+    versions = project_versions(existing)
     version = _highest(as_package_version(one.version) for one in versions)
     rpm_name = said.pop("name").get("rpm", (name,))[0]
     # rpm's first release is often 0, which Debian does not allow. 1 sorts above it in both.
     revision = _highest(text for text, _ in said["revision"].values() if text != "0") or "1"
     binaries = list(context.seen[context.points[0]].binaries.values())
-    authors = [record.author for record in rpm_history(survey.spec.source)] if survey.spec else []
+    authors = (
+        [record.author for record in rpm_history(existing.spec.source)] if existing.spec else []
+    )
     contacts = (
         text for text in (first["maintainer"], *authors) if re.fullmatch(r"[^<>]+ <\S+@\S+>", text)
     )
@@ -57,12 +59,12 @@ def write_project(context: Context) -> dict[Format, str]:
         "revision": revision if revision != "1" else "",
         "epoch": int(first["epoch"] or 0) or None,
         "summary": binaries[0].summary if binaries else name,
-        "license": first["license"] or " AND ".join(survey.build.declared.get("license", ())),
+        "license": first["license"] or " AND ".join(existing.build.declared.get("license", ())),
         "license-file": _license_file(context),
         "maintainer": next(contacts, ""),
         "homepage": first["homepage"] if re.fullmatch(r"\w+://\S+", first["homepage"]) else "",
-        "source": survey.build.folder if survey.build.folder != "." else "",
-        "build-system": "cmake" if survey.build.system == "cmake" else "",
+        "source": existing.build.folder if existing.build.folder != "." else "",
+        "build-system": "cmake" if existing.build.system == "cmake" else "",
         "section": first["section"].rpartition("/")[2] if first["section"] != "libs" else "",
         "debug-packages": None if _debug_packages(context) else False,
         "unmanaged": _unmanaged(context, rpm_name),
@@ -86,13 +88,13 @@ def write_project(context: Context) -> dict[Format, str]:
     if context.findings("padded-version"):
         document.comment(_TABLE, ("version",), "Without its last 0, this would be a downgrade.")
     _mark_downgrade(context, Version(version or NO_VERSION, revision, int(first["epoch"] or 0)))
-    if minimums := meson_minimums(survey):
+    if minimums := meson_minimums(existing):
         document.set(
-            (survey.build.system,),
+            (existing.build.system,),
             {"version": f">= {max(minimums, key=lambda m: m.numbers).version}"},
         )
     for finding in context.findings("meson-version", "newer-meson"):
-        context.mark((survey.build.system,), ("version",), finding, "the highest is used")
+        context.mark((existing.build.system,), ("version",), finding, "the highest is used")
     return {"deb": name, "rpm": rpm_name}
 
 
@@ -105,7 +107,7 @@ def _highest(versions: Iterable[str]) -> str:
 
 
 def _mark_downgrade(context: Context, version: Version) -> None:
-    debian = context.survey.debian
+    debian = context.existing.debian
     for top in deb_history(debian.changelog)[:1] if debian else ():
         if sorts_below(version.full, top.version):
             message = f"{version.full} would be a downgrade from {top.version}; raise the version "
@@ -113,15 +115,15 @@ def _mark_downgrade(context: Context, version: Version) -> None:
 
 
 def _said(context: Context, fields: Mapping[Format, str]) -> dict[Format, tuple[str, Place]]:
-    survey = context.survey
+    existing = context.existing
     files = {
-        "deb": survey.debian and survey.debian.in_force[USUAL["deb"].target],
-        "rpm": survey.spec and survey.spec.source,
+        "deb": existing.debian and existing.debian.in_force[USUAL["deb"].target],
+        "rpm": existing.spec and existing.spec.source,
     }
     return {
         format: (text, file.find(rf"(?i)^{field}\s*:"))
         for format, field in fields.items()
-        if (file := files[format]) and (text := survey.sides[format].usual.fields.get(field, ""))
+        if (file := files[format]) and (text := existing.sides[format].usual.fields.get(field, ""))
         if UNKNOWN not in text
     }
 
@@ -131,7 +133,7 @@ def _release(context: Context) -> dict[str, dict[Format, tuple[str, Place]]]:
     if "rpm" in revisions:
         text, place = revisions["rpm"]
         revisions["rpm"] = as_package_version(MACRO.sub("", text)).replace("-", ".") or "1", place
-    debian = context.survey.debian
+    debian = context.existing.debian
     for top in deb_history(debian.changelog)[:1] if debian else ():
         epoch, _, version = top.version.rpartition(":")
         if "-" in version:
@@ -139,7 +141,7 @@ def _release(context: Context) -> dict[str, dict[Format, tuple[str, Place]]]:
         if epoch or epochs:
             rpm = epochs.get("rpm", ("0", top.place))
             sides: list[tuple[Format, tuple[str, Place]]] = [("deb", (epoch or "0", top.place))]
-            sides += [("rpm", rpm)] if context.survey.spec else []
+            sides += [("rpm", rpm)] if context.existing.spec else []
             # A lower epoch would make the next version a downgrade.
             epochs = dict(sorted(sides, key=lambda side: -int(side[1][0])))
     return {"revision": revisions, "epoch": epochs}
@@ -150,22 +152,22 @@ def _license_file(context: Context) -> str:
         b.marks.get("license", "") for one in context.seen.values() for b in one.binaries.values()
     )
     files = dict.fromkeys(" ".join(marks).split())
-    found = [file for file in files if context.survey.inputs.exists(file) and file[0] != "/"]
+    found = [file for file in files if context.existing.inputs.exists(file) and file[0] != "/"]
     for file in found[1:]:
-        assert context.survey.spec
-        place = context.survey.spec.source.find(rf"%license.*{re.escape(file)}")
+        assert context.existing.spec
+        place = context.existing.spec.source.find(rf"%license.*{re.escape(file)}")
         context.document.leave_out(f"the second licence file {file}", place)
     return found[0] if found and found[0] not in ("LICENSE", "COPYING") else ""
 
 
 def _debug_packages(context: Context) -> bool:
-    survey = context.survey
+    existing = context.existing
     offs = [
         side.source.search(r"dh_strip.*--no-(automatic-dbgsym|ddebs)")
         if side.format == "deb"
-        else survey.spec
-        and survey.spec.unconditional(r"%(define|global)\s+debug_package\s+%\{?nil")
-        for side in survey.sides.values()
+        else existing.spec
+        and existing.spec.unconditional(r"%(define|global)\s+debug_package\s+%\{?nil")
+        for side in existing.sides.values()
     ]
     if any(offs) and not all(offs):
         message = "only one format has debug packages; now both have"
@@ -175,8 +177,8 @@ def _debug_packages(context: Context) -> bool:
 
 def _unmanaged(context: Context, name: str) -> list[str]:
     """Files that say more than a config can."""
-    inputs, spec = context.survey.inputs, context.survey.spec
-    kept, copyright = [], inputs.text("debian/copyright") if context.survey.debian else ""
+    inputs, spec = context.existing.inputs, context.existing.spec
+    kept, copyright = [], inputs.text("debian/copyright") if context.existing.debian else ""
     # A file that neither holds a licence's text nor points to one would fail lintian.
     if copyright and (len(copyright) > _SHORTEST_LICENSE or "common-licenses" in copyright):
         kept.append("debian/copyright")

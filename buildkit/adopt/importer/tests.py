@@ -61,14 +61,14 @@ def write_tests(context: Context) -> set[str]:
 
 def _steady(context: Context, point: Point, check: Check) -> Check:
     """Without the variables that each build computed anew."""
-    computed = context.survey.sides[point.format].computed
+    computed = context.existing.sides[point.format].computed
     return check._replace(env=tuple(v for v in check.env if not computed.has_variable(v[0])))
 
 
 def _is_reachable(context: Context, point: Point, check: Check) -> bool:
     if not _OUT_OF_REACH.search(re.sub(r"'[^']*'", "", check.run)):
         return True
-    source = context.survey.sides[point.format].source
+    source = context.existing.sides[point.format].source
     lines = (n for n, _, text in source.statements() if gives(text, check.statements[-1]))
     message = "this check needs more than the build, and no longer stops one"
     context.document.mark(_TABLE, (), message, [Place(source.path, next(lines, 1))])
@@ -146,7 +146,7 @@ def _name(command: _Command) -> str:
 
 def _build_folder(context: Context, point: Point) -> str:
     folders = context.seen[point].setup.folders
-    return next((one for one in folders if one != context.survey.build.folder), ".")
+    return next((one for one in folders if one != context.existing.build.folder), ".")
 
 
 def _places(context: Context, point: Point, build: str, source: str) -> list[tuple[str, str]]:
@@ -154,7 +154,7 @@ def _places(context: Context, point: Point, build: str, source: str) -> list[tup
     folder = _build_folder(context, point)
     old = re.escape(folder).replace(r"\*", r"[\w-]+")
     start = rf"(?:{COPY}/|(?<![\w/.-])(?:\./)?)" if folder == DH_BUILD else f"{COPY}/"
-    above = posixpath.relpath(".", context.survey.build.folder)
+    above = posixpath.relpath(".", context.existing.build.folder)
     top = source if above == "." else f"{source}/{above}"
     return [(rf"{start}{old}(?![\w.-])", build), (COPY, top)]
 
@@ -181,7 +181,7 @@ def _quoted(variable: str, found: re.Match[str]) -> str:
 def _meson_arguments(context: Context) -> dict[str, Any]:
     calls = [
         text
-        for side in context.survey.sides.values()
+        for side in context.existing.sides.values()
         for _, _, text in side.source.statements()
         if MESON_TEST.search(text)
     ]
@@ -197,7 +197,7 @@ def _mark_meson_tests(context: Context, points: set[Point]) -> None:
     """buildkit runs meson's tests in every build of both formats."""
     if points >= set(context.points):
         return
-    sides, system = context.survey.sides, context.survey.build.system
+    sides, system = context.existing.sides, context.existing.build.system
     running = [format for format in sides if any(point.format == format for point in points)]
     if not running:
         message = f"the old files ran their own commands and not {system}'s tests; now both are run"

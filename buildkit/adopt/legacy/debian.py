@@ -18,8 +18,8 @@ from buildkit.adopt.legacy.model import (
     Entry,
     EntryKind,
     Evaluation,
-    Need,
     Refused,
+    Relation,
     Scenario,
     Script,
     Switch,
@@ -257,7 +257,7 @@ def _allows(words: list[str], holding: set[str]) -> bool:
     )
 
 
-def _needs(fields: dict[str, str], paragraph: Quote) -> Iterator[Need]:
+def _needs(fields: dict[str, str], paragraph: Quote) -> Iterator[Relation]:
     for field, relation in RELATIONS.items():
         for clause in filter(None, fields.get(field, "").split(", ")):
             alternatives = tuple(
@@ -273,4 +273,4 @@ def _needs(fields: dict[str, str], paragraph: Quote) -> Iterator[Need]:
             )
             after = Quote(paragraph.source, field.title(), paragraph)
             quote = Quote(paragraph.source, alternatives[0][0], after)
-            yield Need(relation, alternatives, f"(= {OWN_VERSION})" in clause, quote)
+            yield Relation(relation, alternatives, f"(= {OWN_VERSION})" in clause, quote)

@@ -65,7 +65,7 @@ class Setup(NamedTuple):
     unread: str = ""  # why nothing is known of the call
 
 
-class Need(NamedTuple):
+class Relation(NamedTuple):
     relation: str  # as in the config
     alternatives: tuple[tuple[str, Bound | None], ...]
     pinned: bool  # to the very version that is being built
@@ -109,7 +109,7 @@ class Binary(NamedTuple):
     description: str
     section: str
     arch_independent: bool
-    needs: list[Need]
+    needs: list[Relation]
     entries: list[Entry]
     scripts: dict[str, Script]  # by the config's keys
     marks: dict[str, str]  # the arguments of %license, %doc and %manifest
@@ -129,14 +129,14 @@ class Evaluation(NamedTuple):
     scenario: Scenario
     fields: Mapping[str, str]  # of the source package, by their lower-case names
     setup: Setup
-    build_needs: list[Need]
+    build_needs: list[Relation]
     binaries: dict[str, Binary]
     checks: list[Check]
     script: str = ""  # the spec's %build, expanded
     install_script: str = ""
 
     @property
-    def needs(self) -> list[Need]:
+    def needs(self) -> list[Relation]:
         return [need for binary in self.binaries.values() for need in binary.needs]
 
 

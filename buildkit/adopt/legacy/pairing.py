@@ -5,9 +5,9 @@ import re
 from collections.abc import Iterable, Mapping
 
 from buildkit.adopt.globs import overlap
-from buildkit.adopt.legacy.model import Need
+from buildkit.adopt.legacy.existing import Side
+from buildkit.adopt.legacy.model import Relation
 from buildkit.adopt.legacy.paths import relocated
-from buildkit.adopt.legacy.survey import Side
 from buildkit.facts.distros import Format
 from buildkit.model.paths import InstallPath
 
@@ -20,7 +20,7 @@ _TOOLS = re.compile(
 _SYNONYMS = {"gst": "gstreamer", "openssl": "ssl", "python": "python3"}
 
 
-def is_tool(need: Need) -> bool:
+def is_tool(need: Relation) -> bool:
     """The rendered files ask for these themselves."""
     return all(map(_TOOLS.fullmatch, need.names))
 

@@ -13,8 +13,8 @@ from buildkit.adopt.legacy.model import (
     Entry,
     EntryKind,
     Evaluation,
-    Need,
     Refused,
+    Relation,
     Scenario,
     Script,
 )
@@ -171,7 +171,7 @@ class _Expanded:
         self.source = source
         self.script = self.install_script = self.check_script = ""
         self.fields: dict[str, str] = {}
-        self.build_needs: list[Need] = []
+        self.build_needs: list[Relation] = []
         self._declared: dict[str, Binary] = {}
         with_files = set()
         for kind, header, lines in _sections(text):
@@ -222,7 +222,7 @@ class _Expanded:
         name, summary = self._name(header), tags.get("summary", "")
         self._declared[name] = Binary(name, summary, "", "", noarch, own, [], {}, {}, quote)
 
-    def _needs(self, relation: str, text: str, quote: Quote) -> Iterator[Need]:
+    def _needs(self, relation: str, text: str, quote: Quote) -> Iterator[Relation]:
         own = f"{self.fields['version']}-{self.fields['release']}"
         for name, operator, version in _CLAUSE.findall(text):
             clauses = [(name, operator, version)]
@@ -232,7 +232,7 @@ class _Expanded:
                 (name, Bound(operator.replace("==", "="), version) if operator else None)
                 for name, operator, version in clauses
             )
-            yield Need(relation, alternatives, version.rpartition(":")[2] == own, quote)
+            yield Relation(relation, alternatives, version.rpartition(":")[2] == own, quote)
 
     def _files(self, binary: Binary, header: str, lines: list[str], section: Quote) -> None:
         if listed := re.search(r"-f\s+(\S+)", header):

@@ -3,13 +3,13 @@
 import tomli
 
 from buildkit.adopt.importer.draft import draft
-from buildkit.adopt.legacy.survey import survey
+from buildkit.adopt.legacy.existing import read_existing
 
 RULES, CONTROL, SPEC = "debian/rules", "debian/control", "packaging/gadget.spec"
 
 
 def drafted(project):
-    made = draft(survey(project.folder))
+    made = draft(read_existing(project.folder))
     assert not made.fault, made.fault
     return made, tomli.loads(made.files["buildkit.toml"])
 

@@ -7,7 +7,7 @@ from migration import CONTROL, RULES, SPEC
 from buildkit.adopt.audit.findings import CONTRADICTIONS, DIFFERENCES
 from buildkit.adopt.audit.report import findings_of
 from buildkit.adopt.legacy import sandbox
-from buildkit.adopt.legacy.survey import survey
+from buildkit.adopt.legacy.existing import read_existing
 from buildkit.errors import UsageError
 
 CONFIGURE = "\tdh_auto_configure"
@@ -96,7 +96,7 @@ def test_every_kind_of_finding_has_a_fixture():
 def test_a_planted_fault_is_found_at_its_line(handmade, name):
     edits, path, text = FAULTS[name]
     plant(handmade, edits)
-    found = {finding.name: finding for finding in findings_of(survey(handmade.folder))}
+    found = {finding.name: finding for finding in findings_of(read_existing(handmade.folder))}
     line = next(n for n, one in enumerate(handmade.read(path).split("\n"), 1) if text in one)
     assert (path, line) in found[name].places
     if not found[name].is_contradiction:
@@ -119,7 +119,7 @@ def test_packaging_that_agrees_has_no_finding_even_as_windows_saves_it(handmade)
 @pytest.mark.slow
 def test_a_control_file_that_is_copied_into_place_is_audited(handmade):
     plant(handmade, [*COPIED, ("debian/control.old", "0.56", "0.49")])
-    found = {finding.name: finding for finding in findings_of(survey(handmade.folder))}
+    found = {finding.name: finding for finding in findings_of(read_existing(handmade.folder))}
     assert ("debian/control.old", 2) in found["meson-version:minimum"].places
     assert "lacks debhelper-compat (= 13), gadget-gpu" in found["copied-control:debian"].message
 
@@ -147,7 +147,7 @@ AGREEMENTS = {
 @pytest.mark.parametrize("name", AGREEMENTS)
 def test_what_each_format_says_in_its_own_way_is_no_difference(handmade, name):
     plant(handmade, AGREEMENTS[name])
-    found = {finding.code for finding in findings_of(survey(handmade.folder))}
+    found = {finding.code for finding in findings_of(read_existing(handmade.folder))}
     assert found <= ({"orphan-install"} if name == "metapackage" else set())
 
 
@@ -158,7 +158,7 @@ def test_packages_pair_across_a_moved_folder_and_a_switch(handmade):
     handmade.write("debian/gadget-checks.install", "usr/lib/gadget/selftest/run*\n")
     package = EXTRA.replace("%files extra\n", "%files extra\n%{_libexecdir}/selftest\n%endif")
     handmade.edit(SPEC, "%prep", f"%if 0%{{?unit_test}}\n{package}")
-    found = findings_of(survey(handmade.folder))
+    found = findings_of(read_existing(handmade.folder))
     assert not [finding for finding in found if finding.code.startswith("one-sided")]
 
 
@@ -193,7 +193,7 @@ def test_the_packagings_code_reaches_no_file_network_or_variable(handmade, tmp_p
         )
         handmade.edit(SPEC, "%{?simd}", f'-Dsimd=%(bash -c "{code}")')
         before = contents(handmade)
-        sides = survey(handmade.folder).sides.values()
+        sides = read_existing(handmade.folder).sides.values()
         server.setblocking(False)
         with pytest.raises(BlockingIOError):
             server.accept()
@@ -207,7 +207,7 @@ def test_code_that_never_ends_is_stopped(handmade, monkeypatch):
     (handmade / RULES).unlink()
     handmade.edit(SPEC, "%build\n", "%build\ntail -f /dev/null\n")
     with pytest.raises(UsageError, match="ran for over"):
-        survey(handmade.folder)
+        read_existing(handmade.folder)
 
 
 @pytest.mark.slow
@@ -225,7 +225,7 @@ def test_code_that_never_ends_is_stopped(handmade, monkeypatch):
 def test_files_that_cannot_be_evaluated_are_named(handmade, edit, cause):
     plant(handmade, [edit])
     with pytest.raises(UsageError) as raised:
-        survey(handmade.folder)
+        read_existing(handmade.folder)
     assert cause in f"{raised.value.message} {raised.value.hint} {raised.value.detail}"
 
 
@@ -233,7 +233,7 @@ def test_files_that_cannot_be_evaluated_are_named(handmade, edit, cause):
 def test_rules_without_an_override_get_debhelpers_options(handmade):
     handmade.write(RULES, "%:\n\tdh $@\n")
     (handmade / SPEC).unlink()
-    assert survey(handmade.folder).sides["deb"].usual.setup.options["buildtype"] == "plain"
+    assert read_existing(handmade.folder).sides["deb"].usual.setup.options["buildtype"] == "plain"
 
 
 def test_a_folder_without_packaging_is_refused(tiny):

@@ -5,7 +5,7 @@ import tomli
 from harness import DEB, RPM, field, files_in, run
 from migration import RULES, SPEC, drafted, migrate
 
-from buildkit.adopt.legacy.survey import survey
+from buildkit.adopt.legacy.existing import read_existing
 
 
 def build_by_hand(project, folder):
@@ -102,9 +102,9 @@ def test_the_rendered_files_give_the_same_options_and_packages_for_each_switch(h
     test = "%if 0%{?tizen_version_major} < 7\n%define old -Dwerror=true\n%endif\n"
     handmade.edit(SPEC, "Name:", f"{test}Name:")
     handmade.edit(SPEC, "%{checks}", "%{checks} %{?old}")
-    old = survey(handmade.folder)
+    old = read_existing(handmade.folder)
     migrate(handmade)
-    new = survey(handmade.folder)
+    new = read_existing(handmade.folder)
     assert {"6.5", "7.0"} <= {scenario.release for scenario in old.sides["rpm"].evaluations}
     for format, side in old.sides.items():
         for scenario, before in side.evaluations.items():

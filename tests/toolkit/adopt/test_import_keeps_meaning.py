@@ -9,7 +9,7 @@ from harness import DEB, RPM, Project, field, files_in, run
 from migration import CONTROL, RULES, SPEC, drafted, migrate
 
 from buildkit.adopt.legacy.checks import checks_of_script
-from buildkit.adopt.legacy.survey import survey
+from buildkit.adopt.legacy.existing import read_existing
 
 pytestmark = pytest.mark.slow
 
@@ -223,9 +223,9 @@ def test_a_package_of_either_condition_is_built_under_just_those(handmade):
     for section in ("package", "files"):
         handmade.edit(SPEC, f"%if %{{with gpu}}\n%{section}", either + section)
     handmade.edit(CONTROL, "<pkg.gadget.gpu>", "<pkg.gadget.gpu> <pkg.gadget.all>")
-    old = survey(handmade.folder)
+    old = read_existing(handmade.folder)
     assert not migrate(handmade)["conflicts"]
-    new = survey(handmade.folder)
+    new = read_existing(handmade.folder)
     assert len(tomli.loads(handmade.read("buildkit.toml"))["packages"]["gpu"]["when"]) == 3
     for format, side in old.sides.items():
         shared = side.evaluations.keys() & new.sides[format].evaluations.keys()

@@ -84,7 +84,7 @@ class Side(NamedTuple):
         return self.source.find(*exact, rf"{option}(?![\w.-])", rf"^[^:]*{calls}")
 
 
-class Survey(NamedTuple):
+class Existing(NamedTuple):
     inputs: Inputs
     build: BuildFiles
     debian: Debian | None
@@ -100,7 +100,7 @@ class Survey(NamedTuple):
         return [f"{path}: {why}" for path, one in setups.items() if (why := one.unread or unknown)]
 
 
-def survey(folder: Path, spec_path: str = "") -> Survey:
+def read_existing(folder: Path, spec_path: str = "") -> Existing:
     inputs = Inputs(folder)
     spec_source, rules = find_spec(inputs, spec_path), read(inputs, "debian/rules")
     if not spec_source and not rules:
@@ -126,7 +126,7 @@ def survey(folder: Path, spec_path: str = "") -> Survey:
         macros = foreign_macros(rpm.source, list(rpm.evaluations.values()), deb, build.defaults())
         placed = {scenario: with_macros(one, macros) for scenario, one in rpm.evaluations.items()}
         sides["rpm"] = rpm._replace(evaluations=placed)
-    return Survey(inputs, build, debian, spec, sides, macros)
+    return Existing(inputs, build, debian, spec, sides, macros)
 
 
 def _build_files(inputs: Inputs, setups: list[Setup]) -> BuildFiles:

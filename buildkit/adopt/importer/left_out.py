@@ -37,33 +37,33 @@ SUPERSEDED = re.compile(
 _READ = re.compile(rf"{SUPERSEDED.pattern}|changelog|control|copyright|rules")
 
 
-def list_remainder(context: Context, tested: Collection[str]) -> None:
+def list_left_out(context: Context, tested: Collection[str]) -> None:
     """`tested` are the commands that became tests, as they were run."""
-    survey, leave_out = context.survey, context.document.leave_out
-    if survey.spec:
-        for what, number in _of_spec(survey.spec.source, tested):
-            leave_out(what, Place(survey.spec.source.path, number))
-        for number, line in survey.spec.source.lines.items():
-            if survey.spec.template_field.search(line):
-                leave_out("fields of the template", Place(survey.spec.source.path, number))
-        if not survey.spec.is_for_tizen:
+    existing, leave_out = context.existing, context.document.leave_out
+    if existing.spec:
+        for what, number in _of_spec(existing.spec.source, tested):
+            leave_out(what, Place(existing.spec.source.path, number))
+        for number, line in existing.spec.source.lines.items():
+            if existing.spec.template_field.search(line):
+                leave_out("fields of the template", Place(existing.spec.source.path, number))
+        if not existing.spec.is_for_tizen:
             leave_out("the spec's distro, since the rpm target of a config is Tizen")
-    if survey.debian:
-        rules, controls = survey.debian.source, survey.debian.in_force.values()
+    if existing.debian:
+        rules, controls = existing.debian.source, existing.debian.in_force.values()
         for what, number in _of_rules(rules, tested):
             leave_out(what, Place(rules.path, number))
-        if not survey.debian.fails_on_unshipped:
+        if not existing.debian.fails_on_unshipped:
             message = "leaving out installed files that no deb lists; `package` names each of them"
             leave_out(message, rules.find("list-missing", r"^\s+dh\s"))
         for control in controls:
             for what, number in _of_control(control):
                 leave_out(what, Place(control.path, number))
-        for path in survey.inputs.glob("debian/*"):
-            is_file = (survey.inputs.folder / path).is_file()
+        for path in existing.inputs.glob("debian/*"):
+            is_file = (existing.inputs.folder / path).is_file()
             is_file = is_file and path not in (control.path for control in controls)
             if is_file and not _READ.fullmatch(posixpath.basename(path)):
                 leave_out("files that stay, and act on the debs only", Place(path))
-    for side in survey.sides.values():
+    for side in existing.sides.values():
         for scenario in list(side.refusals)[:1]:
             message = f"the error with which {side.describe(scenario)} stops"
             leave_out(message, side.source.find(r"%\{error|\$\(error"))
