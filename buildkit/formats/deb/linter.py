@@ -19,6 +19,7 @@ _OVERRIDES = (
     ("bad-distribution-in-changes-file", "*", "the series can be newer than lintian"),
     ("source-nmu-has-incorrect-version-number", "*", "the version names the series"),
     ("custom-compression-in-debian-rules", "*", "gzip is quick, and every series reads it"),
+    ("override_dh_fixperms-does-not-call-dh_fixperms", "*", "the modes are those of the install"),
     ("debian-revision-is-zero", "*", "the rpms may start at release 0, and dpkg sorts it rightly"),
 )
 # fmt: on

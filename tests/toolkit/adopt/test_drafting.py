@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 from buildkit.adopt.document import Document
 from buildkit.adopt.globs import covers, folds
 from buildkit.adopt.importer.conditions import Point, learn
+from buildkit.facts.distros import DISTROS
 from buildkit.model.paths import InstallPath
 
 few = settings(max_examples=40)
@@ -18,7 +19,7 @@ paths = st.builds(
     st.sampled_from([".hidden", "other.h", *(f"part-{letter}.h" for letter in "abcdefgh")]),
 )
 POINTS = [
-    Point(target, release, arch, frozenset(on))
+    Point(target, release, arch, frozenset(on), DISTROS[target].format)
     for target, release in [("ubuntu", "24.04"), ("tizen", "9.0"), ("tizen", "6.5")]
     for arch in ("x86_64", "aarch64")
     for on in ("", "a", "b", "ab")

@@ -110,7 +110,7 @@ def test_the_rendered_files_give_the_same_options_and_packages_for_each_switch(h
         for scenario, before in side.evaluations.items():
             after = new.sides[format].evaluations[scenario]
             assert after.binaries.keys() == before.binaries.keys(), scenario
-            assert new.meson.values(after.setup) == old.meson.values(before.setup), scenario
+            assert new.build.values(after.setup) == old.build.values(before.setup), scenario
 
 
 @pytest.mark.slow

@@ -199,7 +199,7 @@ def test_a_project_of_many_parts_packages_with_no_edit(many, script):
     assert "libjsoncpp-dev" in field(debs["libthings-dev"], "Depends")
     assert field(rpms["many-things"], "SUMMARY").startswith('"100%" useful library')
     assert "/usr/share/things/models/small/a.bin" in files_in(rpms["many-things-data"])
-    assert ("many-things-doc" in debs) == bool(script)
+    assert ("libthings-doc" in debs) == bool(script)
 
 
 @pytest.mark.slow

@@ -57,7 +57,7 @@ def test_ctrl_c_leaves_no_process_and_no_package(tiny):
     [
         (False, "] configure"),
         (False, "] [2/"),
-        (False, "dh_strip -a"),
+        (False, "override_dh_strip"),
         (True, "] compile"),
         (True, "dh_install "),
         (True, "building package"),

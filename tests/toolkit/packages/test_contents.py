@@ -208,9 +208,13 @@ def test_what_a_template_asks_for_is_no_difference_but_parity_sees_it(small):
     block = f"\nexecute_after_dh_fixperms:\n\tchmod 600 {model}\n\techo more >> {model}\n"
     extends = '{% extends "buildkit/debian/rules.j2" %}'
     small.write("extra/debian/rules.j2", f"{extends}{{% block end %}}\n{block}{{% endblock %}}")
+    owner = '{% if package.key == "data" %}%attr(-,root,adm) /usr/share/kit/model\n{% endif %}'
+    extends = '{% extends "buildkit/rpm/spec.j2" %}'
+    small.write("extra/rpm/spec.j2", f"{extends}{{% block files %}}{owner}{{% endblock %}}")
     small.buildkit("package")
     (parity,) = small.json("verify", "--no-build", "--only", "parity", code=1)["checks"]
-    assert {finding["code"] for finding in parity["findings"]} == {"parity/mode", "parity/bytes"}
+    codes = {finding["code"] for finding in parity["findings"]}
+    assert codes == {"parity/mode", "parity/owner", "parity/bytes"}
 
 
 @slow

@@ -95,3 +95,11 @@ def test_packing_only_what_changed_gives_the_bytes_of_a_fresh_build(tmp_path):
     warm = project.manifest(DEB)["packages"]
     project.buildkit("package", "-t", "debian", "--no-cache")
     assert project.manifest(DEB)["packages"] == warm
+
+
+@pytest.mark.roots
+def test_verify_names_a_module_that_cannot_be_imported(tmp_path, root_cache):
+    project = Project(tmp_path / "bound", "bound", root_cache)
+    project.append("__init__.py", "import undeclared")
+    (check,) = project.json("verify", "-t", "debian", "--only", "install", code=1)["checks"]
+    assert [finding["code"] for finding in check["findings"]] == ["install/import"]

@@ -78,6 +78,7 @@ def test_an_abi_change_below_names_the_member_above_and_both_go_or_neither(stack
     before = _state(stack)
     said = stack.buildkit(*RELEASE, code=1).stdout
     assert "mid must be rebuilt: its release 1.0.0-1+debian12 uses liblow.so.1" in said
+    assert "abi/rebuild" in said
     stack.buildkit("-C", "mid", "bump", "revision")
     stack.commit()
     script = 'case "$*" in "update-ref refs/tags/low"*) exit 1; esac; exec $real "$@"'

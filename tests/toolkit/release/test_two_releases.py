@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 from importlib.resources import files
 
@@ -127,8 +128,8 @@ def test_dnf_accepts_the_repository_and_rejects_tampering(shipped, tmp_path):
     for command, version in ((("install", "tiny-0.1.0"), "0.1.0"), (("upgrade",), "0.2.0")):
         done = _dnf(tmp_path / "sound", repository, *command)
         assert done.returncode == 0, done.stdout + done.stderr
-        licenses = (tmp_path / "sound/root/usr/share/licenses").iterdir()
-        assert [folder.name for folder in licenses] == [f"tiny-{version}"]
+        listed = _dnf(tmp_path / "sound", repository, "list", "--installed", "tiny").stdout
+        assert re.findall(r"^tiny\.\w+ +([\d.]+)-", listed, re.MULTILINE) == [version]
     # Whoever swaps a package can index it anew, but can sign neither.
     (package,) = repository.glob("rpm/tizen/*/tiny-0.2.0-1.[!s]*.rpm")
     shutil.copyfile(shipped.packages(RPM)["tiny"], package)
