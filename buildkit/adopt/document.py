@@ -22,7 +22,7 @@ _ORDER = (
     "packages",
     "bundled",
 )
-_ITEM = "#"  # starts the last name of a table in an array
+_ITEM = "\ud800"  # starts the last name of a table in an array; no text holds it
 
 Path = tuple[str, ...]
 

@@ -33,7 +33,9 @@ def test_release_build_passes_a_longer_run(release_build):
         passed(release_build / suite, env={"NNCORE_TEST_ROUNDS": "10"})
 
 
-@pytest.mark.parametrize("sanitizers", ["address,undefined", "thread"])
+@pytest.mark.parametrize(
+    "sanitizers", ["address,undefined", pytest.param("thread", marks=pytest.mark.thorough)]
+)
 def test_debug_mode_is_clean_under_sanitizers(tmp_path, sanitizers):
     flags = "-Dcpp_args=-fno-sanitize-recover=all"
     build(tmp_path, [*CI_OPTIONS, f"-Db_sanitize={sanitizers}", "-Doptimization=0", flags], SUITES)
@@ -99,6 +101,7 @@ endian = 'little'
 
 
 @on_x86
+@pytest.mark.thorough
 @pytest.mark.parametrize(
     ("triplet", "family", "cpus"),
     [
