@@ -10,18 +10,19 @@ from buildkit.facts.arches import ARCH_BY_ANY_NAME
 from buildkit.formats import FORMATS
 from buildkit.formats.installer import Refused
 from buildkit.model.binaries import BinaryPackage
-from buildkit.model.conditions import COMPARE, Variant, holding
+from buildkit.model.conditions import Variant, holding
 from buildkit.model.manifest import DEBUG_SUFFIXES, Listing, read_manifest
 from buildkit.model.paths import Layout
-from buildkit.model.project import Dependency, Package, Requirement
+from buildkit.model.project import Dependency, Package
 from buildkit.model.stack import Extras, requirements
+from buildkit.pipeline.bounds import is_within
 from buildkit.pipeline.plan import Plan
 from buildkit.roots import apt
 from buildkit.roots.bootstrap import Recipe
 from buildkit.roots.bootstrapped import BootstrappedRoot
 from buildkit.roots.bubblewrap import Mount
 from buildkit.roots.choice import choose_root, root_recipe
-from buildkit.roots.host import Root, sorts_below
+from buildkit.roots.host import Root
 from buildkit.roots.layered import Addition, LayeredRoot
 from buildkit.roots.overlay import Overlay
 
@@ -75,7 +76,7 @@ class Offer:
         ]
         for requirement in (one for one in wanted if one.name in self._by_name):
             package, version = self._by_name[requirement.name]
-            if _fits(version or package.version, requirement):
+            if all(is_within(version or package.version, bound) for bound in requirement.bounds):
                 return package
             refusal = refusal or ", ".join(apt.clauses((requirement,)))
         if refusal:
@@ -166,16 +167,6 @@ class Offer:
 
 def _is_no_debug(file: Path) -> bool:
     return not re.search(rf"({'|'.join(DEBUG_SUFFIXES)})[-_]\d", file.name)
-
-
-def _fits(version: str, requirement: Requirement) -> bool:
-    """A bound without a revision holds for every revision."""
-    for operator, bound in requirement.bounds:
-        own = version if "-" in bound else version.rpartition("-")[0] or version
-        sign = int(sorts_below(bound, own)) - int(sorts_below(own, bound))
-        if not COMPARE[operator](sign, 0):
-            return False
-    return True
 
 
 def _link_libraries(layer: Path, libdir: str, variant: Variant) -> None:

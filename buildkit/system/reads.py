@@ -13,7 +13,7 @@ from pathlib import Path
 
 
 def folders_of(paths: Iterable[str]) -> set[str]:
-    """Every folder above these relative paths. The top one is called ""."""
+    """Every folder above these paths. The top one is called ""."""
     folders = {""}
     for path in paths:
         while (path := path.rpartition("/")[0]) not in folders:

@@ -9,6 +9,7 @@ from buildkit.errors import Failure
 from buildkit.model.binaries import ROOT
 from buildkit.pipeline.contents.install import Install
 from buildkit.render import escape
+from buildkit.system.reads import folders_of
 
 
 def check_owners(install: Install, asked: Mapping[str, str]) -> None:
@@ -21,7 +22,8 @@ def check_owners(install: Install, asked: Mapping[str, str]) -> None:
                     raise Failure(f"packages.{package.key}.{key}: {glob} is not in that package")
         declared = install.settings(name, package.owners)
         lacking = {}
-        for path in sorted(_with_folders(install, name) - declared.keys()):
+        paths = {*install.split[name], *folders_of(install.split[name])} - {""}
+        for path in sorted(paths - declared.keys()):
             owner = _asked_of(install, asked, path)
             if owner == ROOT:  # as root, an install script can set one too
                 owner = _owner_of(install.file(path).lstat(), builder)
@@ -34,14 +36,6 @@ def check_owners(install: Install, asked: Mapping[str, str]) -> None:
     if lines:
         hint = "\n".join(["add to buildkit.toml, with `users` or `groups` for new ones:", *lines])
         raise Failure(f"{first}, but the package's owners do not", hint)
-
-
-def _with_folders(install: Install, name: str) -> set[str]:
-    paths = set(install.split[name])
-    for path in install.split[name]:
-        while (path := path.rpartition("/")[0]) and path not in paths:
-            paths.add(path)
-    return paths
 
 
 def _asked_of(install: Install, asked: Mapping[str, str], path: str) -> str:

@@ -1,10 +1,10 @@
 """The packages of one build must install together."""
 
 from buildkit.errors import ConfigError
-from buildkit.model.conditions import COMPARE, Bound, Variant, holding
+from buildkit.model.conditions import Variant, holding
 from buildkit.model.project import Project
 from buildkit.model.versions import Version
-from buildkit.roots.host import sorts_below
+from buildkit.pipeline.bounds import is_within
 
 
 def check_bounds(project: Project, variant: Variant, version: Version) -> None:
@@ -16,7 +16,7 @@ def check_bounds(project: Project, variant: Variant, version: Version) -> None:
         for relation in ("conflicts", "replaces", "takes_files_from"):
             for item in holding(package.relations[relation], variant):
                 for name, bounds, _ in item.value.get(format, ()):
-                    if name in others and bounds and _is_within(version, bounds[0]):
+                    if name in others and bounds and is_within(version.full, bounds[0]):
                         raise ConfigError(
                             item.origin,
                             f"also catches {name} {version.full}, which is built beside it",
@@ -27,10 +27,3 @@ def check_bounds(project: Project, variant: Variant, version: Version) -> None:
 
 def _first(version: Version) -> str:
     return version.full.rpartition("-")[0].partition("~")[0]
-
-
-def _is_within(version: Version, bound: Bound) -> bool:
-    """rpm ignores the revision where a bound has none, and one config serves both formats."""
-    ours = version.full if "-" in bound.version else version.full.rpartition("-")[0]
-    order = sorts_below(bound.version, ours) - sorts_below(ours, bound.version)
-    return bool(COMPARE[bound.operator](order, 0))
